@@ -1,0 +1,12 @@
+# What the tests and checks need beyond deploy/environment.yml. `deploy/tools --tests` installs it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - buf=1.66
+  - cargo-nextest=0.9
+  - coredns=1
+  - gitea=1.25
+  - kubernetes-helm=4.2
+  - postgresql=18
+  - shellcheck=0.11
