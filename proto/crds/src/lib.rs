@@ -1,0 +1,23 @@
+//! comal's Kubernetes resources, in the group `terraform.comal.dev`.
+//!
+//! Doc comments here become the descriptions that `kubectl explain` shows.
+
+mod layer;
+pub mod metadata;
+mod period;
+mod repository;
+mod run;
+mod settings;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+pub use layer::*;
+pub use period::*;
+pub use repository::*;
+pub use run::*;
+pub use settings::*;
+
+/// Every CRD that a spoke needs.
+pub fn definitions() -> [CustomResourceDefinition; 3] {
+    [TerraformRepository::crd(), TerraformLayer::crd(), TerraformRun::crd()]
+}

@@ -1,0 +1,16 @@
+//! The vocabulary that the hub, spokes and runners share, free of Kubernetes and gRPC.
+//!
+//! Words are spelled the same in custom resources, on the wire and in the HTTP API. Where a later
+//! version may add one, an `Unknown` variant stands for it.
+
+mod access;
+mod layer;
+mod run;
+mod summary;
+mod text;
+
+pub use access::HubAccess;
+pub use layer::{Engine, LayerReport, LayerState, SyncStatus};
+pub use run::{Approval, PlanOutline, Purpose, RunPhase, RunReport, Trigger};
+pub use summary::{Action, AttributeChange, Cause, OutputChange, ResourceChange, Summary, Value};
+pub use text::{clip, short_hash};

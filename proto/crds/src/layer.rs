@@ -1,0 +1,118 @@
+use comal_model::{LayerState, PlanOutline, SyncStatus};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+/// A root module with one state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, CustomResource)]
+#[kube(
+    group = "terraform.comal.dev",
+    version = "v1alpha1",
+    kind = "TerraformLayer",
+    doc = "A Terraform root module that comal plans and applies. Deleting it destroys nothing.",
+    namespaced,
+    status = "LayerStatus",
+    shortname = "layer",
+    shortname = "layers",
+    shortname = "tfl",
+    category = "comal",
+    printcolumn(name = "Status", type_ = "string", json_path = ".status.status"),
+    printcolumn(name = "State", type_ = "string", json_path = ".status.state"),
+    printcolumn(name = "Checked", type_ = "date", json_path = ".status.checkedAt"),
+    printcolumn(name = "Message", type_ = "string", json_path = ".status.message"),
+    printcolumn(name = "Path", type_ = "string", json_path = ".spec.path", priority = "1"),
+    printcolumn(name = "Digest", type_ = "string", json_path = ".status.plan.digest", priority = "1")
+)]
+#[serde(rename_all = "camelCase")]
+pub struct LayerSpec {
+    pub repository: RepositoryRef,
+    /// The module's folder, from the repository's root. The default is the root.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(length(max = 1024))]
+    pub path: String,
+    /// A branch or tag, or `refs/heads/NAME` or `refs/tags/NAME`. The default is the repository's default branch.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(length(max = 1024))]
+    pub branch: String,
+    /// Globs, from the repository's root, of more files whose change needs a plan. The module's
+    /// folder and what it names with `./` or `../` count without this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100))]
+    pub trigger_paths: Vec<String>,
+    /// Start no plan and no apply. One that is under way finishes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
+    #[serde(flatten)]
+    pub settings: Settings,
+}
+
+/// The TerraformRepository that holds the code.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RepositoryRef {
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+    /// The default is the layer's. Another must list the layer's in `allowedNamespaces`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63))]
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LayerStatus {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<LayerState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<SyncStatus>,
+    /// One word for why it has that status.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The same in a sentence.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The engine's own words on a failure, masked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    /// The hash of all that the layer reads now: its files and its effective spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// When the infrastructure was last compared with the code, by a plan or an apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_check_at: Option<Timestamp>,
+    /// The latest finished plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanOutline>,
+    /// The run that is queued, planning or applying.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_run: Option<String>,
+    /// The run whose plan waits for approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_run: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_applied: Option<LastApplied>,
+    /// The number of the newest run. Numbers are never reused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_run_number: Option<u32>,
+    /// The latest plan requests that a run has answered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handled_requests: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+}
+
+/// The last apply that succeeded. Its run, which holds the spec that it used, is never pruned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LastApplied {
+    pub run: String,
+    pub commit: String,
+    pub at: Timestamp,
+}

@@ -1,0 +1,131 @@
+use std::collections::BTreeMap;
+
+use comal_model::{Approval, Engine, PlanOutline, Purpose, RunPhase, Trigger};
+use jiff::Timestamp;
+use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::any_object;
+use crate::{RunnerSpec, Variables};
+
+/// What to plan. The spoke writes it once.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, KubeSchema, CustomResource)]
+#[kube(
+    group = "terraform.comal.dev",
+    version = "v1alpha1",
+    kind = "TerraformRun",
+    doc = "One plan of a layer, and at most one apply. Only the spoke creates runs.",
+    namespaced,
+    status = "RunStatus",
+    shortname = "run",
+    shortname = "runs",
+    shortname = "tfrun",
+    category = "comal",
+    selectable = "spec.layer",
+    printcolumn(name = "Layer", type_ = "string", json_path = ".spec.layer"),
+    printcolumn(name = "Trigger", type_ = "string", json_path = ".spec.trigger"),
+    printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Message", type_ = "string", json_path = ".status.message"),
+    printcolumn(name = "Digest", type_ = "string", json_path = ".status.plan.digest", priority = "1")
+)]
+#[x_kube(validation = Rule::new("self == oldSelf").message("a run's spec is immutable"))]
+#[serde(rename_all = "camelCase")]
+pub struct RunSpec {
+    pub layer: String,
+    /// Tells a recreated layer from its namesake.
+    pub layer_uid: String,
+    /// Counts up within the layer.
+    pub number: u32,
+    pub purpose: Purpose,
+    pub trigger: Trigger,
+    /// The plan requests that this run answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<String>,
+    /// How many plans of this revision failed in a row before this one.
+    pub failures: u32,
+    pub commit: String,
+    /// The hash of the files that the layer reads at that commit, and of `inputs`.
+    pub revision: String,
+    /// The TerraformRepository, as NAMESPACE/NAME.
+    pub repository: String,
+    pub inputs: RunInputs,
+    /// For the plan, and again for the apply.
+    pub timeout_seconds: u32,
+}
+
+/// The part of a layer's effective spec that can change what a plan does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunInputs {
+    pub path: String,
+    pub engine: Engine,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine_version: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(schema_with = "any_object")]
+    pub variables: Variables,
+    pub runner: RunnerSpec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunStatus {
+    pub phase: RunPhase,
+    /// One word for why it is in that phase.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The same in a sentence.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The engine's own words on a failure, masked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanOutline>,
+    /// The plan's first changes, destroys first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
+    /// The version of the engine that made the plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine_version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    /// Why the last approval by annotation was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_approval: Option<RefusedApproval>,
+    /// Who told the run to stop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancelled_by: Option<String>,
+    /// The hub's commands that took effect here, so that a repeat does nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    /// The runner that is at work. Only it may speak for the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runner: Option<Runner>,
+    /// The one runner that passed the apply gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planned_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RefusedApproval {
+    pub digest: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Runner {
+    /// The name of its pod.
+    pub name: String,
+    pub started_at: Timestamp,
+    /// The UID of the pod that claimed the work. Until it is set, no engine has started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
+}

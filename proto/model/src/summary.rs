@@ -1,0 +1,213 @@
+//! The redacted description of a plan. Runners build it; nothing else of a plan leaves the cluster.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+use utoipa::ToSchema;
+
+/// Where a planned change comes from.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, Serialize, Deserialize, JsonSchema, ToSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Cause {
+    /// There is nothing to apply.
+    #[default]
+    None,
+    /// It undoes a change made outside Terraform.
+    Outside,
+    /// The code asks for it.
+    Code,
+    Both,
+}
+
+impl Cause {
+    pub fn of(outside: bool, code: bool) -> Self {
+        match (outside, code) {
+            (false, false) => Self::None,
+            (true, false) => Self::Outside,
+            (false, true) => Self::Code,
+            (true, true) => Self::Both,
+        }
+    }
+
+    pub fn is_drift(self) -> bool {
+        matches!(self, Self::Outside | Self::Both)
+    }
+}
+
+/// What an apply would do to a resource or output. The order is that of a summary: destroys first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Action {
+    Delete,
+    Replace,
+    /// Remove it from the state, and leave it running.
+    Forget,
+    Update,
+    Create,
+    /// Only its address changes.
+    Move,
+    /// It only enters the state.
+    Import,
+    /// An action from a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+/// One side of a changed attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Value {
+    /// Null, or not there.
+    Absent,
+    /// The value as JSON text, so a string is in quotes. Secrets inside it are masked, and a long one is clipped.
+    Known {
+        text: String,
+    },
+    Sensitive,
+    /// Known only after the apply.
+    Computed,
+    /// The cluster keeps its values to itself.
+    #[serde(other)]
+    Withheld,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AttributeChange {
+    /// As Terraform code would write it: `spec[0].replicas`, `labels["app.kubernetes.io/name"]`.
+    pub path: String,
+    pub before: Value,
+    pub after: Value,
+    pub cause: Cause,
+    pub forces_replacement: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceChange {
+    pub address: String,
+    #[serde(rename = "type")]
+    pub resource_type: String,
+    pub action: Action,
+    /// The engine's `action_reason`.
+    pub reason: Option<String>,
+    pub previous_address: Option<String>,
+    pub importing: bool,
+    pub cause: Cause,
+    pub attributes: Vec<AttributeChange>,
+    /// Changed attributes left out to keep the summary small.
+    pub omitted_attributes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OutputChange {
+    pub name: String,
+    pub action: Action,
+    pub before: Value,
+    pub after: Value,
+}
+
+/// What a plan would do, with no sensitive value in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// There is something to apply, even if all counts are 0.
+    pub changes: bool,
+    pub cause: Cause,
+    /// The counts are Terraform's: a replacement is one add and one destroy.
+    pub add: u32,
+    pub change: u32,
+    pub destroy: u32,
+    /// Destroys first, then by address.
+    pub resources: Vec<ResourceChange>,
+    pub outputs: Vec<OutputChange>,
+    /// Changed resources left out to keep the summary small. The counts include them.
+    pub omitted_resources: u32,
+    pub values_withheld: bool,
+}
+
+impl Summary {
+    /// The most that a summary may take as JSON.
+    pub const MAX_BYTES: usize = 1024 * 1024;
+
+    /// Keeps only what is safe with no masking: no values, and no map keys.
+    #[must_use]
+    pub fn without_values(mut self) -> Self {
+        self.values_withheld = true;
+        for resource in &mut self.resources {
+            resource.attributes = top_level_names(&resource.attributes);
+        }
+        for output in &mut self.outputs {
+            (output.before, output.after) = (Value::Withheld, Value::Withheld);
+        }
+        self
+    }
+}
+
+fn top_level_names(attributes: &[AttributeChange]) -> Vec<AttributeChange> {
+    let mut names: Vec<AttributeChange> = Vec::new();
+    for attribute in attributes {
+        let name = attribute.path.split(['.', '[']).next().unwrap_or_default();
+        match names.iter_mut().find(|known| known.path == name) {
+            Some(known) => {
+                known.forces_replacement |= attribute.forces_replacement;
+                if known.cause != attribute.cause {
+                    known.cause = Cause::Both;
+                }
+            }
+            None => names.push(AttributeChange {
+                path: name.to_owned(),
+                before: Value::Withheld,
+                after: Value::Withheld,
+                ..*attribute
+            }),
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn summary(action: &str, kind: &str) -> Summary {
+        let attribute = |path: &str, cause: &str| {
+            json!({"path": path, "cause": cause, "forcesReplacement": false,
+                   "before": {"kind": kind, "text": "\"old-value\""}, "after": {"kind": "known", "text": "\"new-value\""}})
+        };
+        serde_json::from_value(json!({
+            "changes": true, "cause": "both", "add": 0, "change": 1, "destroy": 0,
+            "omittedResources": 0, "valuesWithheld": false, "addedLater": 1,
+            "resources": [{
+                "address": "a.b", "type": "a", "action": action, "importing": false, "cause": "both",
+                "omittedAttributes": 0,
+                "attributes": [attribute("tags[\"map-key\"]", "code"), attribute("tags.other-key", "outside")],
+            }],
+            "outputs": [{"name": "url", "action": "update", "before": {"kind": "absent"},
+                         "after": {"kind": "known", "text": "\"output-value\""}}],
+        }))
+        .unwrap()
+    }
+
+    #[test]
+    fn withholding_leaves_no_value_and_no_map_key() {
+        let withheld = summary("update", "known").without_values();
+        let text = serde_json::to_string(&withheld).unwrap();
+        assert!(!text.contains("-value") && !text.contains("-key"), "{text}");
+        let names: Vec<_> = withheld.resources[0].attributes.iter().map(|a| (a.path.as_str(), a.cause)).collect();
+        assert_eq!(names, [("tags", Cause::Both)]);
+    }
+
+    #[test]
+    fn words_from_a_later_version_are_tolerated() {
+        let resource = summary("teleport", "hologram").resources.remove(0);
+        assert_eq!((resource.action, &resource.attributes[0].before), (Action::Unknown, &Value::Withheld));
+    }
+}

@@ -1,0 +1,50 @@
+//! Hub to spoke.
+
+mod convert;
+mod token;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use generated::*;
+use ring::digest::{Context, SHA256};
+pub use token::{InvalidToken, JoinToken};
+
+#[expect(clippy::large_enum_variant, reason = "generated code")]
+mod generated {
+    tonic::include_proto!("comal.link.v1");
+}
+
+pub const HEARTBEAT_PERIOD: Duration = Duration::from_secs(15);
+/// After this long with no message, the other side counts as gone.
+pub const SILENCE_LIMIT: Duration = Duration::from_secs(45);
+
+/// What a spoke may name in `Hello.capabilities`.
+pub mod capability {
+    pub const PLAN: &str = "plan";
+    pub const APPROVE: &str = "approve";
+    pub const CANCEL: &str = "cancel";
+    pub const LOGS: &str = "logs";
+}
+
+/// Hashes each item's key and fingerprint. Equal hashes spare a reconnecting spoke its snapshot.
+pub fn inventory_hash(fingerprints: &BTreeMap<String, String>) -> String {
+    let mut hash = Context::new(&SHA256);
+    for text in fingerprints.iter().flat_map(|(key, fingerprint)| [key, fingerprint]) {
+        hash.update(&(text.len() as u64).to_be_bytes());
+        hash.update(text.as_bytes());
+    }
+    hex::encode(hash.finish())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inventory_hash_is_fixed_across_versions() {
+        let hash = |key: &str, fingerprint: &str| inventory_hash(&[(key.into(), fingerprint.into())].into());
+        assert_eq!(hash("a", "bc"), "3fafa1cf2f19a7c1129beb20cf0983f73a489a221fc0dd2f16d1be292d089205");
+        assert_ne!(hash("ab", "c"), hash("a", "bc"));
+    }
+}

@@ -1,0 +1,60 @@
+//! TLS between comal's own parts. Each server has a private CA, and nothing else is trusted.
+
+mod authority;
+mod client;
+mod server;
+
+use std::sync::Arc;
+
+pub use authority::{Authority, Identity, Issued, SigningRequest, generate_key, signing_request};
+pub use client::{Trust, dial, split_address};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::{self, PemObject};
+pub use server::{Clients, accept};
+
+/// Every server certificate has this name, and comal's clients check it in place of the host that
+/// they dialled. The private CA is the proof of identity, so a server can get a new address.
+const SERVER_NAME: &str = "comal.internal";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read or make a certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
+    #[error("cannot read PEM: {0}")]
+    Pem(#[from] pem::Error),
+    #[error("cannot set up TLS: {0}")]
+    Tls(#[from] rustls::Error),
+    #[error("cannot set up TLS: {0}")]
+    Verifier(#[from] rustls::server::VerifierBuilderError),
+    #[error("the CA's key does not belong to its certificate")]
+    KeyMismatch,
+    #[error("`{0}` is not an address of the form HOST:PORT")]
+    Address(String),
+}
+
+/// Gives libraries that bring no TLS provider, such as reqwest, the one that comal uses.
+pub fn install_provider() {
+    // An error means that one is installed already.
+    let _ = CryptoProvider::clone(&provider()).install_default();
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with only a C compiler")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let certificates: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<_, _>>()?;
+    if certificates.is_empty() { Err(pem::Error::NoItemsFound.into()) } else { Ok(certificates) }
+}
+
+fn roots<'a>(certificates: impl IntoIterator<Item = CertificateDer<'a>>) -> Result<Arc<rustls::RootCertStore>, Error> {
+    let mut roots = rustls::RootCertStore::empty();
+    certificates.into_iter().try_for_each(|certificate| roots.add(certificate))?;
+    Ok(Arc::new(roots))
+}
+
+fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))
+}
