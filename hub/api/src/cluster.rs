@@ -1,0 +1,90 @@
+use std::collections::BTreeMap;
+
+use comal_model::HubAccess;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+use crate::StatusCounts;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NewCluster {
+    /// Lower-case letters, digits, `-` and `.`, 63 at most.
+    pub name: String,
+    /// Kubernetes labels, 64 at most. If there are none, a known cluster keeps those that it has.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    /// Let a cluster that has joined enrol again. Its old key works until the new one joins.
+    #[serde(default)]
+    pub rejoin: bool,
+}
+
+/// What a spoke needs to join. The hub shows it only once.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Invitation {
+    pub name: String,
+    /// For `comal-spoke run --join`. It binds to the first key that uses it.
+    pub token: String,
+    pub expires_at: Timestamp,
+    /// The `helm install` line, quoted for a POSIX shell.
+    pub helm: String,
+}
+
+/// Whether the hub hears from a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Link {
+    /// No spoke has joined yet.
+    Pending,
+    /// Its spoke is connected, and the hub has its whole inventory.
+    Online,
+    Offline,
+    /// A state from a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Cluster {
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    pub link: Link,
+    pub created_at: Timestamp,
+    /// By the hub's clock.
+    #[schema(required)]
+    pub last_seen_at: Option<Timestamp>,
+    /// The spoke's version. Empty until it connects.
+    pub version: String,
+    /// What the cluster lets the hub do. Null until its spoke connects.
+    #[schema(required)]
+    pub hub_access: Option<HubAccess>,
+    /// The cluster keeps values and logs to itself.
+    pub withholds_values: bool,
+    pub layers: StatusCounts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LinkCounts {
+    pub total: u64,
+    pub online: u64,
+    pub offline: u64,
+    pub pending: u64,
+}
+
+/// The whole fleet in a few numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Fleet {
+    pub clusters: LinkCounts,
+    pub layers: StatusCounts,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    /// Always `ok`: a hub that cannot reach its database answers 503.
+    pub status: String,
+}
