@@ -2,8 +2,7 @@
 # What every script in the project starts from.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-# shellcheck disable=SC2034 # read by the scripts that source this file
-TOOLS=$ROOT/.tools BINARIES=${CARGO_TARGET_DIR:-$ROOT/target}/debug
+TOOLS=$ROOT/.tools
 
 say() { printf '%s\n' "$*" >&2; }
 
