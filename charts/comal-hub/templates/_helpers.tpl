@@ -1,0 +1,66 @@
+{{- define "comal-hub.name" -}}
+{{- .Values.nameOverride | default .Chart.Name | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* Short enough for a suffix to fit in a DNS label. */}}
+{{- define "comal-hub.fullname" -}}
+{{- $name := include "comal-hub.name" . -}}
+{{- $full := ternary .Release.Name (printf "%s-%s" .Release.Name $name) (contains $name .Release.Name) -}}
+{{- .Values.fullnameOverride | default $full | trunc 57 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "comal-hub.selectorLabels" -}}
+app.kubernetes.io/name: {{ include "comal-hub.name" . | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "comal-hub.labels" -}}
+{{ include "comal-hub.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/part-of: comal
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{- define "comal-hub.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* The values that go into the pod's spec as they are. */}}
+{{- define "comal-hub.podSettings" -}}
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $key, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+{{- if $value }}
+{{ toYaml (dict $key $value) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "comal-hub.dataVolume" -}}
+{{- if or .Values.persistence.enabled .Values.persistence.existingClaim -}}
+persistentVolumeClaim:
+  claimName: {{ .Values.persistence.existingClaim | default (include "comal-hub.fullname" .) | quote }}
+{{- else -}}
+emptyDir: {}
+{{- end }}
+{{- end }}
+
+{{- define "comal-hub.advertise" -}}
+{{- $service := printf "%s-grpc.%s.svc:%v" (include "comal-hub.fullname" .) .Release.Namespace .Values.service.grpc.port -}}
+{{- .Values.advertise | default $service -}}
+{{- end }}
+
+{{/* One --spoke-set for each leaf of `values`, whether its keys are dotted or nested. */}}
+{{- define "comal-hub.spokeSetArgs" -}}
+{{- range $key, $value := .values }}
+{{- $path := printf "%s%s" $.prefix $key }}
+{{- if kindIs "map" $value }}
+{{- include "comal-hub.spokeSetArgs" (dict "prefix" (printf "%s." $path) "values" $value) }}
+{{- else if kindIs "slice" $value }}
+{{- fail (printf "spoke.set.%s is a list; give each item a key of its own, such as \"%s[0].name\"" $path $path) }}
+{{- else }}
+- {{ printf "--spoke-set=%s=%s" $path (ternary $value (toJson $value) (kindIs "string" $value)) | quote }}
+{{- end }}
+{{- end }}
+{{- end }}

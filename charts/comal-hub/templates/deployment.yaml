@@ -1,0 +1,90 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "comal-hub.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "comal-hub.labels" . | nindent 4 }}
+spec:
+  # The volume takes one writer.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      {{- include "comal-hub.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "comal-hub.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      # The hub never talks to Kubernetes.
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      {{- include "comal-hub.podSettings" . | nindent 6 }}
+      containers:
+        - name: hub
+          image: {{ include "comal-hub.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --data-dir=/var/lib/comal
+            - --http=0.0.0.0:8080
+            - --grpc=0.0.0.0:8443
+            - {{ printf "--advertise=%s" (include "comal-hub.advertise" .) | quote }}
+            - {{ printf "--spoke-chart=%s" .Values.spoke.chart | quote }}
+            {{- with include "comal-hub.spokeSetArgs" (dict "prefix" "" "values" .Values.spoke.set) }}
+            {{- trim . | nindent 12 }}
+            {{- end }}
+          {{- if or .Values.database.existingSecret .Values.extraEnv }}
+          env:
+            {{- if .Values.database.existingSecret }}
+            - name: COMAL_DATABASE
+              valueFrom:
+                secretKeyRef:
+                  name: {{ .Values.database.existingSecret | quote }}
+                  key: {{ .Values.database.key | quote }}
+            {{- end }}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: grpc, containerPort: 8443}
+          # Migrations run before the hub listens.
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 600
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          # A restart cannot mend a database that is down, so this asks only whether the hub listens.
+          livenessProbe:
+            tcpSocket: {port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/comal}
+            - {name: tmp, mountPath: /tmp}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - name: data
+          {{- include "comal-hub.dataVolume" . | nindent 10 }}
+        - {name: tmp, emptyDir: {}}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}

@@ -1,0 +1,99 @@
+image:
+  # -- Where you pushed the image built from deploy/Containerfile.
+  repository: comal-hub
+  # -- The default is the chart's appVersion.
+  tag: ""
+  # -- Always, IfNotPresent or Never.
+  pullPolicy: IfNotPresent
+# -- Secrets for pulling the image, as `- name: NAME`.
+imagePullSecrets: []
+
+# -- HOST:PORT at which spokes reach the gRPC Service. It goes into every join token.
+# The default is the Service's own name, which only a spoke in this cluster can reach.
+advertise: ""
+
+service:
+  # The API and the dashboard, in plain HTTP: put a proxy that ends TLS in front.
+  http:
+    # -- ClusterIP, NodePort or LoadBalancer.
+    type: ClusterIP
+    # -- The Service's port.
+    port: 8080
+    # -- A fixed node port. The default is any free one.
+    nodePort: null
+    # -- Annotations for the Service, such as a load balancer's settings.
+    annotations: {}
+  # The spokes' link. It is mutual TLS, so nothing in front may end TLS.
+  grpc:
+    # -- ClusterIP, NodePort or LoadBalancer.
+    type: ClusterIP
+    # -- The Service's port.
+    port: 8443
+    # -- A fixed node port. The default is any free one.
+    nodePort: null
+    # -- Annotations for the Service, such as a load balancer's settings.
+    annotations: {}
+
+database:
+  # -- A Secret with a postgres:// URL. Without one, the hub keeps SQLite on its volume.
+  existingSecret: ""
+  # -- The URL's key in that Secret.
+  key: url
+
+# The volume holds the CA, the admin token and SQLite. It is needed with PostgreSQL too.
+persistence:
+  # -- Without a volume, every spoke must join again whenever the pod is replaced.
+  enabled: true
+  # -- The claim's size. The claim outlives `helm uninstall`.
+  size: 5Gi
+  # -- The default is the cluster's. SQLite needs block storage, not NFS.
+  storageClass: ""
+  # -- A claim of your own to use instead.
+  existingClaim: ""
+
+# The `helm install` line that `comal cluster add` prints.
+spoke:
+  # -- The spoke's chart, as helm will find it where that line is run.
+  chart: charts/comal-spoke
+  # -- Values of the spoke's chart to add to the line, such as `image.repository: NAME`.
+  set: {}
+
+# -- The container's requests and limits.
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+# -- More environment variables, such as RUST_LOG.
+extraEnv: []
+# -- More volumes, such as one with a private CA.
+extraVolumes: []
+# -- Where to mount them.
+extraVolumeMounts: []
+# -- More annotations for the pod.
+podAnnotations: {}
+# -- More labels for the pod.
+podLabels: {}
+# -- Meets the restricted profile. Where the platform assigns ids, set the three ids to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+# -- The container's part of the restricted profile.
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+# -- Labels that the pod's node must have.
+nodeSelector: {}
+# -- Taints that the pod tolerates.
+tolerations: []
+# -- The pod's affinity rules.
+affinity: {}
+# -- The pod's PriorityClass.
+priorityClassName: ""
+# -- Replaces the chart's name in labels and object names.
+nameOverride: ""
+# -- Replaces the prefix of every object's name.
+fullnameOverride: ""

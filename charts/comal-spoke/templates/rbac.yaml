@@ -1,0 +1,65 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformrepositories, terraformlayers]
+    verbs: [get, list, watch, patch, update]
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformruns]
+    verbs: [get, list, watch, patch, update, create, delete]
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformrepositories/status, terraformlayers/status, terraformruns/status]
+    verbs: [get, patch, update]
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformrepositories/finalizers, terraformlayers/finalizers, terraformruns/finalizers]
+    verbs: [update]
+  # Runners.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, delete]
+  # One run at a time for each layer.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, delete]
+  # Git credentials, the spoke's own keys, and the state of layers that declare no backend.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, update, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # A runner proves which pod it is with a token bound to that pod.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "comal-spoke.fullname" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "comal-spoke.fullname" . }}
+    namespace: {{ .Release.Namespace | quote }}

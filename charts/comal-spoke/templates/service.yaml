@@ -1,0 +1,13 @@
+# Runner pods fetch their work and report through this.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+spec:
+  selector:
+    {{- include "comal-spoke.selectorLabels" . | nindent 4 }}
+  ports:
+    - {name: runners, port: 9443, targetPort: runners, appProtocol: tls}

@@ -1,0 +1,27 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}-view
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: {{ .Values.rbac.aggregate | quote }}
+rules:
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformrepositories, terraformlayers, terraformruns]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "comal-spoke.fullname" . }}-edit
+  labels:
+    {{- include "comal-spoke.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: {{ .Values.rbac.aggregate | quote }}
+rules:
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformrepositories, terraformlayers]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # Users approve and cancel a run by annotating it. Only the spoke creates runs or writes a status.
+  - apiGroups: [terraform.comal.dev]
+    resources: [terraformruns]
+    verbs: [get, list, watch, patch]
