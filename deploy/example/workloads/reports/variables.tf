@@ -1,0 +1,4 @@
+variable "environment" {
+  description = "The name of the cluster that this copy runs in."
+  type        = string
+}
