@@ -1,0 +1,14 @@
+image: {repository: registry.example.com/comal-hub}
+imagePullSecrets: [{name: registry}]
+advertise: hub.example.com:443
+service:
+  grpc: {type: LoadBalancer, port: 443, nodePort: 30443, annotations: {example.com/internal: "true"}}
+database: {existingSecret: postgres}
+persistence: {existingClaim: hub-data}
+spoke:
+  chart: oci://registry.example.com/charts/comal-spoke
+  set:
+    image.repository: registry.example.com/comal-spoke
+    hub: {withholdValues: true}
+extraEnv: [{name: RUST_LOG, value: debug}]
+nodeSelector: {pool: system}

@@ -1,0 +1,2 @@
+# The defaults, less the CRDs, which are in generated/.
+crds: {install: false}
