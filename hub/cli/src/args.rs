@@ -1,0 +1,163 @@
+//! The command line. Doc comments here are the help text.
+
+use std::time::Duration;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use jiff::SignedDuration;
+
+use crate::name::{LayerName, object_name};
+
+const LAYER: &str = "CLUSTER/NAMESPACE/LAYER";
+
+/// See, plan and approve Terraform layers across a fleet of clusters
+#[derive(Parser)]
+#[command(name = "comal", version)]
+pub struct Args {
+    /// The hub's address, such as https://comal.example.com
+    #[arg(long, env = "COMAL_HUB", value_name = "URL", global = true, help_heading = "Global options")]
+    pub hub: Option<String>,
+    /// An API token. Prefer the variable: other users can see a command line
+    #[arg(long, env = "COMAL_TOKEN", hide_env_values = true, global = true, help_heading = "Global options")]
+    #[arg(allow_hyphen_values = true)]
+    pub token: Option<String>,
+    /// How to print the result
+    #[arg(short, long, value_name = "FORMAT", global = true, help_heading = "Global options")]
+    #[arg(default_value = "text", ignore_case = true)]
+    pub output: Format,
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Enrol clusters
+    #[command(subcommand)]
+    Cluster(ClusterAction),
+    /// List clusters
+    Clusters,
+    /// List layers
+    Layers(Filters),
+    /// Show a layer's status and its latest plan
+    Show {
+        #[arg(value_name = LAYER)]
+        layer: LayerName,
+    },
+    /// Ask for a new plan
+    Plan(Target),
+    /// Approve the waiting plan, so that it is applied
+    Approve {
+        #[command(flatten)]
+        target: Target,
+        /// Approve only the plan with this digest (12 characters or more), without asking
+        #[arg(long)]
+        digest: Option<String>,
+        /// Approve whichever plan is waiting, without asking
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Stop a run, or discard a waiting plan
+    Cancel {
+        #[command(flatten)]
+        target: Target,
+        /// The run to cancel [default: the active run, else the waiting one]
+        #[arg(long, value_name = "NAME", value_parser = object_name)]
+        run: Option<String>,
+    },
+    /// Print a run's log
+    Logs {
+        #[arg(value_name = LAYER)]
+        layer: LayerName,
+        /// The run to read [default: the active run, else the newest]
+        #[arg(long, value_name = "NAME", value_parser = object_name)]
+        run: Option<String>,
+        /// Keep printing until the run ends or waits for approval
+        #[arg(short, long)]
+        follow: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ClusterAction {
+    /// Make a one-time join token, and print the `helm install` line that uses it
+    Add(AddCluster),
+}
+
+#[derive(clap::Args)]
+pub struct AddCluster {
+    /// Lower-case letters, digits, `-` and `.`
+    pub name: String,
+    /// A label for the cluster (repeatable)
+    #[arg(short, long = "label", value_name = "KEY=VALUE", value_parser = label)]
+    pub labels: Vec<(String, String)>,
+    /// Let a cluster that has already joined enrol again, with a new key
+    #[arg(long)]
+    pub rejoin: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Filters {
+    /// Only layers in this cluster
+    #[arg(short, long, value_parser = object_name)]
+    pub cluster: Option<String>,
+    /// Only layers in this namespace
+    #[arg(short, long, value_parser = object_name)]
+    pub namespace: Option<String>,
+    /// Only layers with one of these statuses, with commas between them
+    #[arg(short, long, value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = ["synced", "drifted", "unapplied", "failed", "unknown"])]
+    pub status: Vec<String>,
+    /// Only layers with this text in their name, repository or path
+    #[arg(short = 'q', long, value_name = "TEXT")]
+    pub search: Option<String>,
+}
+
+/// The layer that a command is for, and how long to follow it.
+#[derive(clap::Args)]
+pub struct Target {
+    #[arg(value_name = LAYER)]
+    pub layer: LayerName,
+    /// Follow the run to its end, and fail if it does
+    #[arg(short, long)]
+    pub wait: bool,
+    /// Stop waiting after this long. The run goes on
+    #[arg(long, value_name = "DURATION", default_value = "2h", value_parser = duration)]
+    pub timeout: Duration,
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write a label as KEY=VALUE, such as env=staging")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let positive = text.trim().parse().ok().filter(SignedDuration::is_positive);
+    positive
+        .map(SignedDuration::unsigned_abs)
+        .ok_or("write a duration above zero with its unit, such as 90s, 10m or 2h")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_command_line_is_consistent() {
+        Args::command().debug_assert();
+    }
+
+    #[test]
+    fn a_duration_is_positive_and_has_a_unit() {
+        assert_eq!(duration("1h30m"), Ok(Duration::from_secs(5400)));
+        for text in ["", "90", "0s", "-5m", "soon"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Decides when `--wait` is over, and whether it ends well.
+
+use comal_api::{CommandKind, Layer, Run};
+use comal_model::{RunPhase, SyncStatus};
+
+use crate::hub::Look;
+
+pub struct Observed {
+    /// The command's run, then those that took its place. The last one decides.
+    pub runs: Vec<Run>,
+    pub layer: Layer,
+}
+
+pub enum Outcome {
+    Succeeded(Run),
+    Failed(Run),
+    /// With the layer's reason.
+    NeverRan(String),
+}
+
+impl Observed {
+    pub fn outcome(mut self, succeeded: bool) -> Outcome {
+        match self.runs.pop() {
+            Some(run) if succeeded => Outcome::Succeeded(run),
+            Some(run) => Outcome::Failed(run),
+            None if self.layer.suspended => Outcome::NeverRan("it is suspended".into()),
+            None => Outcome::NeverRan(self.layer.message),
+        }
+    }
+}
+
+/// Gives whether the command did what it was sent for.
+pub fn judge(kind: CommandKind, Observed { runs, layer }: &Observed) -> Look<bool> {
+    let Some(run) = runs.last() else {
+        // A layer whose code cannot be fetched gets no run. But the failure may be older than the request.
+        let stuck = layer.active_run.is_none() && (layer.suspended || layer.status == SyncStatus::Failed);
+        return if stuck { Look::Likely(false) } else { Look::Pending };
+    };
+    let succeeded = match (kind, run.phase) {
+        (_, RunPhase::Unknown) => return Look::Pending,
+        (_, phase) if phase.is_active() => return Look::Pending,
+        (CommandKind::Plan, RunPhase::AwaitingApproval | RunPhase::NoChanges | RunPhase::Applied) => true,
+        // The run that takes its place has yet to show.
+        (CommandKind::Plan, RunPhase::Merged | RunPhase::Superseded) => return Look::Likely(false),
+        // The run's report trails the answer to the command. Only a cluster that is heard from can be blamed.
+        (_, RunPhase::AwaitingApproval) if layer.status == SyncStatus::Unknown => return Look::Pending,
+        (_, RunPhase::AwaitingApproval) => return Look::Likely(false),
+        (CommandKind::Approve, RunPhase::Applied) | (CommandKind::Cancel, RunPhase::Cancelled) => true,
+        _ => false,
+    };
+    if runs.iter().all(|run| reflects(layer, run)) { Look::Settled(succeeded) } else { Look::Likely(succeeded) }
+}
+
+/// Whether the layer's report, which travels apart from the run's, has caught up with it.
+fn reflects(layer: &Layer, run: &Run) -> bool {
+    let names_it = |name: &Option<String>| name.as_ref() == Some(&run.name);
+    let as_recent = layer.checked_at >= run.planned_at;
+    !names_it(&layer.active_run)
+        && names_it(&layer.waiting_run) == (run.phase == RunPhase::AwaitingApproval)
+        && match run.phase {
+            RunPhase::Failed => layer.status == SyncStatus::Failed && layer.reason == run.reason,
+            RunPhase::Cancelled | RunPhase::Superseded => true,
+            _ => as_recent,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use CommandKind::{Approve, Cancel, Plan};
+    use Look::{Likely, Pending, Settled};
+    use RunPhase::*;
+
+    use super::*;
+    use crate::fixtures::{drifted_layer, failed_layer, minutes_ago, run};
+
+    fn idle() -> Layer {
+        Layer { status: SyncStatus::Synced, waiting_run: None, ..drifted_layer() }
+    }
+
+    fn failed_run() -> Run {
+        Run { reason: failed_layer().reason, ..run(Failed) }
+    }
+
+    fn check(rule: &str, kind: CommandKind, runs: &[Run], layer: Layer, expected: Look<bool>) {
+        assert_eq!(judge(kind, &Observed { runs: runs.to_vec(), layer }), expected, "{rule}");
+    }
+
+    #[test]
+    fn a_command_succeeds_only_if_its_run_did_what_was_asked() {
+        for (kind, good) in [(Plan, &[NoChanges, Applied][..]), (Approve, &[Applied]), (Cancel, &[Cancelled])] {
+            for phase in [NoChanges, Applied, Cancelled] {
+                check(&format!("{kind} {phase}"), kind, &[run(phase)], idle(), Settled(good.contains(&phase)));
+            }
+            for phase in [Queued, Planning, Approved, Applying, Unknown] {
+                check(&format!("{kind} {phase}"), kind, &[run(phase)], idle(), Pending);
+            }
+            check("a failure", kind, &[failed_run()], failed_layer(), Settled(false));
+        }
+        check("a plan may end by waiting", Plan, &[run(AwaitingApproval)], drifted_layer(), Settled(true));
+        check("an approval may not", Approve, &[run(AwaitingApproval)], drifted_layer(), Likely(false));
+        check("a superseded approval", Approve, &[run(Superseded)], idle(), Settled(false));
+        check("a superseded plan awaits its successor", Plan, &[run(Superseded)], idle(), Likely(false));
+    }
+
+    #[test]
+    fn the_wait_goes_on_until_the_layer_shows_the_run() {
+        let active = Layer { active_run: Some("web-7".into()), ..idle() };
+        let stale = Layer { checked_at: minutes_ago(60), ..idle() };
+        let other_failure = Layer { reason: "FetchFailed".into(), ..failed_layer() };
+        check("still active", Plan, &[run(NoChanges)], active, Likely(true));
+        check("from before the run", Plan, &[run(NoChanges)], stale, Likely(true));
+        check("not yet waiting", Plan, &[run(AwaitingApproval)], idle(), Likely(true));
+        check("still waiting", Approve, &[run(Applied)], drifted_layer(), Likely(true));
+        check("not yet failed", Plan, &[failed_run()], idle(), Likely(false));
+        check("an earlier failure", Plan, &[failed_run()], other_failure, Likely(false));
+    }
+
+    #[test]
+    fn a_merged_run_is_judged_by_the_waiting_one() {
+        let runs = [Run { name: "web-8".into(), planned_at: minutes_ago(1), ..run(Merged) }, run(AwaitingApproval)];
+        check("layer behind", Plan, &runs, drifted_layer(), Likely(true));
+        check("caught up", Plan, &runs, Layer { checked_at: minutes_ago(1), ..drifted_layer() }, Settled(true));
+    }
+
+    #[test]
+    fn a_request_with_no_run_fails_only_if_none_can_start() {
+        check("about to start", Plan, &[], idle(), Pending);
+        check("no code to plan", Plan, &[], failed_layer(), Likely(false));
+        check("suspended", Plan, &[], Layer { suspended: true, ..idle() }, Likely(false));
+        check("behind another run", Plan, &[], Layer { active_run: Some("web-6".into()), ..failed_layer() }, Pending);
+    }
+}

@@ -1,0 +1,171 @@
+//! Waits on the hub's event stream, through restarts of the hub.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use comal_api::{Event, EventKind};
+use reqwest::Response;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{Error, Hub};
+use crate::name::LayerName;
+use crate::terminal::{self, one_line};
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// How long a cluster's reports may contradict each other before we stop waiting for the rest.
+const GRACE: Duration = Duration::from_secs(30);
+
+/// What one look at the hub showed.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Look<T> {
+    Pending,
+    /// The answer, unless the cluster soon reports more.
+    Likely(T),
+    Settled(T),
+}
+
+impl<T> Look<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Look<U> {
+        match self {
+            Self::Pending => Look::Pending,
+            Self::Likely(answer) => Look::Likely(convert(answer)),
+            Self::Settled(answer) => Look::Settled(convert(answer)),
+        }
+    }
+}
+
+/// Spaces out the retries of one outage, and tells the user of it once.
+#[derive(Default)]
+pub struct Outage(Option<ExponentialBackoff>);
+
+impl Outage {
+    /// Pauses before a retry, or gives the error back if no retry can help.
+    pub async fn ride_out(&mut self, error: Error) -> Result<(), Error> {
+        if !error.is_transient() {
+            return Err(error);
+        }
+        let pauses = self.0.get_or_insert_with(|| {
+            terminal::note(&format!("Retrying: {}", one_line(&error.to_string())));
+            let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
+            pauses.with_max_delay(LONGEST_PAUSE).with_jitter().without_max_times().build()
+        });
+        sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
+        Ok(())
+    }
+
+    pub fn end(&mut self) {
+        self.0 = None;
+    }
+}
+
+pub struct Watch<'a> {
+    hub: &'a Hub,
+    layer: &'a LayerName,
+    stream: Option<(Response, EventReader)>,
+    outage: Outage,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(hub: &'a Hub, layer: &'a LayerName) -> Self {
+        Self { hub, layer, stream: None, outage: Outage::default() }
+    }
+
+    /// Looks now, and again whenever the layer, its runs, its commands or its cluster change.
+    pub async fn until<T>(&mut self, mut look: impl AsyncFnMut() -> Result<Look<T>, Error>) -> Result<T, Error> {
+        let mut grace_ends = None;
+        loop {
+            let waited = match look().await {
+                Ok(Look::Settled(answer)) => return Ok(answer),
+                Ok(Look::Likely(answer)) => {
+                    match timeout_at(*grace_ends.get_or_insert(Instant::now() + GRACE), self.change()).await {
+                        Ok(waited) => waited,
+                        Err(_) => return Ok(answer),
+                    }
+                }
+                Ok(Look::Pending) => {
+                    grace_ends = None;
+                    self.change().await
+                }
+                Err(error) => Err(error),
+            };
+            if let Err(error) = waited {
+                (self.stream, grace_ends) = (None, None);
+                self.outage.ride_out(error).await?;
+            }
+        }
+    }
+
+    /// A new stream opens with a resync, so nothing that happened before it is missed.
+    async fn change(&mut self) -> Result<(), Error> {
+        let (response, reader) = match &mut self.stream {
+            Some(stream) => stream,
+            none => none.insert((self.hub.send(self.hub.get(&["events"])).await?, EventReader::default())),
+        };
+        let hub = &self.hub.url;
+        loop {
+            let chunk = response.chunk().await.map_err(|error| Error::unreachable(hub, &error))?;
+            let chunk = chunk.ok_or_else(|| Error::Unreachable { hub: hub.clone(), cause: "it hung up".into() })?;
+            self.outage.end();
+            if reader.read(&chunk).iter().any(|event| concerns(event, self.layer)) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn concerns(event: &Event, name: &LayerName) -> bool {
+    let allows = |named: &Option<String>, ours: &str| named.as_deref().is_none_or(|named| named == ours);
+    event.kind == EventKind::Resync
+        || allows(&event.cluster, &name.cluster)
+            && allows(&event.namespace, &name.namespace)
+            && allows(&event.name, &name.layer)
+}
+
+/// Reads server-sent events whose data is one line, as the hub's is.
+#[derive(Default)]
+struct EventReader {
+    unfinished: Vec<u8>,
+}
+
+impl EventReader {
+    fn read(&mut self, chunk: &[u8]) -> Vec<Event> {
+        self.unfinished.extend_from_slice(chunk);
+        let whole = self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        let lines: Vec<u8> = self.unfinished.drain(..whole).collect();
+        let data = lines.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
+        // What we cannot read might have been anything, which is what a resync says.
+        data.map(|json| serde_json::from_slice(json).unwrap_or_default()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn events_are_the_same_however_the_stream_is_cut() {
+        let stream =
+            ": beat\n\nid: 1\ndata: {\"kind\":\"run\",\"id\":\"é\"}\r\n\r\ndata:{\"kind\":\"later\"}\n\ndata: ?\n\n";
+        for size in 1..=stream.len() {
+            let mut reader = EventReader::default();
+            let kinds: Vec<_> = stream.as_bytes().chunks(size).flat_map(|c| reader.read(c)).map(|e| e.kind).collect();
+            assert_eq!(kinds, [EventKind::Run, EventKind::Unknown, EventKind::Resync], "{size}");
+        }
+    }
+
+    #[test]
+    fn only_events_that_can_touch_the_layer_wake_it() {
+        for (event, expected) in [
+            (json!({"kind": "resync"}), true),
+            (json!({"kind": "cluster", "cluster": "a"}), true),
+            (json!({"kind": "cluster", "cluster": "other"}), false),
+            (json!({"kind": "run", "cluster": "a", "namespace": "b", "name": "c", "id": "c-1"}), true),
+            (json!({"kind": "layer", "cluster": "a", "namespace": "b", "name": "other"}), false),
+        ] {
+            let parsed = serde_json::from_value(event.clone()).unwrap();
+            assert_eq!(concerns(&parsed, &"a/b/c".parse().unwrap()), expected, "{event}");
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use anyhow::Result;
+use comal_api::{Layer, LayerQuery};
+use comal_model::{PlanOutline, SyncStatus, clip};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::args::{Filters, Format};
+use crate::hub::Hub;
+use crate::name::LayerName;
+use crate::terminal::{self, relative, table};
+
+const MESSAGE_WIDTH: usize = 160;
+
+pub async fn list(hub: &Hub, Filters { cluster, namespace, status, search }: Filters, format: Format) -> Result<()> {
+    let status = (!status.is_empty()).then(|| status.join(",").to_ascii_lowercase());
+    let query = LayerQuery { cluster, namespace, status, q: search };
+    if let Some(cluster) = &query.cluster {
+        // A misspelt cluster must not look like one where nothing is wrong.
+        hub.cluster(cluster).await?;
+    }
+    if format == Format::Json {
+        return terminal::print_json(&hub.layers::<Value>(&query).await?).map(drop);
+    }
+    let layers = hub.layers(&query).await?;
+    if !layers.is_empty() {
+        return terminal::print(&render(&layers, Timestamp::now())).map(drop);
+    }
+    terminal::note(if query == LayerQuery::default() {
+        "No layers yet. Create a TerraformLayer in a cluster that `comal clusters` shows as online."
+    } else {
+        "No layers match."
+    });
+    Ok(())
+}
+
+fn render(layers: &[Layer], now: Timestamp) -> String {
+    let rows = layers.iter().map(|layer| {
+        [
+            LayerName::of(layer).to_string(),
+            layer.status.to_string(),
+            outstanding(layer).map(|p| format!("+{} ~{} -{}", p.add, p.change, p.destroy)).unwrap_or_default(),
+            layer.checked_at.map_or("never".into(), |time| relative(time, now)),
+            clip(&layer.message, MESSAGE_WIDTH),
+        ]
+    });
+    table(["LAYER", "STATUS", "PLAN", "CHECKED", "MESSAGE"], rows)
+}
+
+/// A synced layer's latest plan has been applied, so its counts are history.
+fn outstanding(layer: &Layer) -> Option<&PlanOutline> {
+    layer.plan.as_ref().filter(|plan| plan.changes && layer.status != SyncStatus::Synced)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{NOW, drifted_layer, failed_layer};
+
+    #[test]
+    fn each_layer_takes_one_line() {
+        let synced = Layer { name: "dns".into(), status: SyncStatus::Synced, message: "".into(), ..drifted_layer() };
+        let hostile = Layer { name: "odd".into(), message: "one\ntwo \u{1b}[2J".into(), ..failed_layer() };
+        insta::assert_snapshot!(render(&[synced, drifted_layer(), failed_layer(), hostile], NOW));
+    }
+}

@@ -1,0 +1,52 @@
+//! `comal logs`.
+
+use anyhow::{Context, Result};
+use comal_api::{Layer, Log, LogQuery, RunQuery};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::args::Format;
+use crate::hub::{Hub, Outage};
+use crate::name::LayerName;
+use crate::terminal::{self, Reader, log_text, one_line};
+
+pub async fn print(hub: &Hub, layer: &LayerName, run: Option<String>, follow: bool, format: Format) -> Result<()> {
+    let run = match run {
+        Some(run) => run,
+        None => default_run(hub, layer).await?,
+    };
+    let mut query = LogQuery { offset: None, wait: follow.then_some(LogQuery::MAX_WAIT) };
+    let mut outage = Outage::default();
+    loop {
+        let json: Value = match hub.log(layer, &run, query).await {
+            // A log that was flowing will flow again once the hub or the cluster is back.
+            Err(error) if follow && query.offset.is_some() => {
+                outage.ride_out(error).await?;
+                continue;
+            }
+            answer => answer?,
+        };
+        outage.end();
+        let log = Log::deserialize(&json).context("cannot read the hub's answer; upgrade comal")?;
+        let reader = match format {
+            Format::Text => terminal::print(&log_text(&log.text))?,
+            Format::Json => terminal::print_json(&json)?,
+        };
+        if log.complete || reader == Reader::Gone || (log.text.is_empty() && !follow) {
+            return Ok(());
+        }
+        query.offset = Some(log.next_offset);
+    }
+}
+
+async fn default_run(hub: &Hub, name: &LayerName) -> Result<String> {
+    let run = match hub.layer::<Layer>(name).await? {
+        Layer { active_run: Some(run), .. } => run,
+        Layer { message, .. } => {
+            let newest = hub.recent_runs(name, &RunQuery::default()).await?.into_iter().next();
+            newest.with_context(|| format!("{name} has had no run, so it has no log. {message}"))?.name
+        }
+    };
+    terminal::note(&format!("Log of run {}:", one_line(&run)));
+    Ok(run)
+}

@@ -1,0 +1,112 @@
+use anstyle::Style;
+use comal_model::{Action, AttributeChange, Cause, OutputChange, ResourceChange, Summary, Value};
+
+use crate::terminal::{BLUE, DIM, GREEN, RED, YELLOW, one_line, paint};
+
+pub fn render(summary: &Summary) -> String {
+    let mut resources: Vec<_> = summary.resources.iter().collect();
+    resources.sort_by_key(|resource| resource.action);
+    let mut blocks: Vec<_> = resources.into_iter().map(resource).collect();
+    if summary.omitted_resources > 0 {
+        blocks.push(format!("  … and {} not shown, but counted below\n", more(summary.omitted_resources, "resource")));
+    }
+    if !summary.outputs.is_empty() {
+        blocks.push(summary.outputs.iter().map(output).collect());
+    }
+    if summary.values_withheld {
+        blocks.push("  This cluster withholds values from the hub.\n".into());
+    }
+    blocks.join("\n")
+}
+
+fn resource(change: &ResourceChange) -> String {
+    let (style, sign, verb) = describe(change.action);
+    let notes = [
+        Some(verb.to_owned()),
+        change.previous_address.as_ref().map(|address| format!("was {address}")),
+        (change.importing && change.action != Action::Import).then(|| "import".into()),
+        change.reason.as_ref().map(|reason| reason.replace('_', " ")),
+        origin(change.cause).map(str::to_owned),
+    ];
+    let notes = one_line(&notes.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    let mut text = format!("{}  ({notes})\n", paint(style.bold(), &format!("{sign:>3} {}", one_line(&change.address))));
+    // Where a whole resource comes or goes, its own line has said why.
+    let in_place = !matches!(change.action, Action::Create | Action::Delete);
+    text.extend(change.attributes.iter().map(|change| attribute(change, in_place)));
+    if change.omitted_attributes > 0 {
+        text += &format!("      … and {} not shown\n", more(change.omitted_attributes, "attribute"));
+    }
+    text
+}
+
+fn attribute(change: &AttributeChange, with_origin: bool) -> String {
+    let origin = origin(change.cause).filter(|_| with_origin);
+    let notes = [
+        origin.map(|words| paint(if change.cause.is_drift() { YELLOW } else { DIM }, words)),
+        change.forces_replacement.then(|| paint(RED, "forces replacement")),
+    ];
+    let notes: String = notes.into_iter().flatten().map(|note| format!("  [{note}]")).collect();
+    format!("      {}: {}{notes}\n", one_line(&change.path), transition(&change.before, &change.after))
+}
+
+fn output(change: &OutputChange) -> String {
+    let (style, sign, _) = describe(change.action);
+    let name = paint(style.bold(), &format!("{sign:>3} output.{}", one_line(&change.name)));
+    format!("{name}: {}\n", transition(&change.before, &change.after))
+}
+
+fn transition(before: &Value, after: &Value) -> String {
+    match (before, after) {
+        (Value::Absent, _) | (Value::Withheld, Value::Withheld) => value(after),
+        _ => format!("{} -> {}", value(before), value(after)),
+    }
+}
+
+fn value(value: &Value) -> String {
+    match value {
+        Value::Known { text } => one_line(text),
+        Value::Absent => paint(DIM, "null"),
+        Value::Sensitive => paint(DIM, "(sensitive)"),
+        Value::Computed => paint(DIM, "(known after apply)"),
+        Value::Withheld => paint(DIM, "(withheld)"),
+    }
+}
+
+fn describe(action: Action) -> (Style, &'static str, &'static str) {
+    match action {
+        Action::Delete => (RED, "-", "destroy"),
+        Action::Replace => (RED, "-/+", "replace"),
+        Action::Forget => (YELLOW, ".", "forget, and leave running"),
+        Action::Update => (YELLOW, "~", "update"),
+        Action::Create => (GREEN, "+", "create"),
+        Action::Move => (BLUE, "->", "move"),
+        Action::Import => (BLUE, "<-", "import"),
+        Action::Unknown => (RED, "?", "an action that this version does not know"),
+    }
+}
+
+fn origin(cause: Cause) -> Option<&'static str> {
+    match cause {
+        Cause::None => None,
+        Cause::Outside => Some("changed outside"),
+        Cause::Code => Some("changed in code"),
+        Cause::Both => Some("changed outside and in code"),
+    }
+}
+
+fn more(count: u32, noun: &str) -> String {
+    format!("{count} more {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use anstream::adapter::strip_str;
+
+    use super::*;
+    use crate::fixtures::summary;
+
+    #[test]
+    fn withheld_values_are_marked() {
+        insta::assert_snapshot!(strip_str(&render(&summary().without_values())));
+    }
+}

@@ -1,0 +1,33 @@
+use comfy_table::{Table, presets};
+use jiff::Timestamp;
+
+use super::one_line;
+
+/// Aligns columns with no borders, one row to a line, for `grep` and `awk`.
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    table.add_rows(rows.map(|row| row.map(|cell| if cell.is_empty() { "-".into() } else { one_line(&cell) })));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 3));
+    }
+    table.trim_fmt() + "\n"
+}
+
+/// Sets quoted text apart, so that it cannot pass for comal's own.
+pub fn indent(text: &str) -> String {
+    text.trim_matches('\n').lines().map(|line| format!("  | {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// `5m ago`, or `in 2h`.
+pub fn relative(time: Timestamp, now: Timestamp) -> String {
+    let seconds = now.duration_since(time).as_secs();
+    let amount = match seconds.unsigned_abs() {
+        ..5 => return "just now".into(),
+        span @ ..120 => format!("{span}s"),
+        span @ ..7200 => format!("{}m", span / 60),
+        span @ ..172_800 => format!("{}h", span / 3600),
+        span => format!("{}d", span / 86_400),
+    };
+    if seconds < 0 { format!("in {amount}") } else { format!("{amount} ago") }
+}

@@ -1,0 +1,59 @@
+//! Output. Results go to stdout and all else to stderr. Text from the hub passes through [`text`] first.
+
+mod layout;
+mod text;
+
+use std::io::{self, ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+pub use layout::{indent, relative, table};
+use serde::Serialize;
+pub use text::{log_text, many_lines, one_line};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const BLUE: Style = AnsiColor::Blue.on_default();
+
+/// Whether anyone still reads stdout. `head` leaves early, and that is no error.
+#[derive(PartialEq, Eq)]
+pub enum Reader {
+    Present,
+    Gone,
+}
+
+/// The colour is dropped on the way out unless a terminal wants it.
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn print(text: &str) -> Result<Reader> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Reader::Gone),
+        written => written.map(|()| Reader::Present).context("cannot write the output"),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<Reader> {
+    print(&(text::json(&serde_json::to_string_pretty(value)?) + "\n"))
+}
+
+pub fn note(line: &str) {
+    // There is nowhere left to report a failure to write here.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub fn report(error: &anyhow::Error) {
+    note(&format!("{} {}", paint(RED.bold(), "error:"), many_lines(&format!("{error:#}"))));
+}
+
+pub fn ask(question: &str) -> io::Result<String> {
+    write!(anstream::stderr(), "{question} ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(answer)
+}
