@@ -1,0 +1,93 @@
+//! Commands on their way to a spoke, and their results on the way back.
+
+use comal_api::{Command, CommandKind, CommandState};
+use comal_model::clip;
+use comal_wire::link::command::Action;
+use comal_wire::link::{self as wire, ApproveCommand, CancelCommand, CommandResult, Outcome, PlanCommand, capability};
+
+use super::store::change;
+use crate::db::{Sql, Store, Write};
+use crate::error::Result;
+use crate::link::Connection;
+
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+impl Store {
+    /// Gives the open commands that this connection has not had yet, so each connection gets each once.
+    ///
+    /// The hub must have the cluster's whole inventory, since that tells whose target is gone.
+    pub async fn take_commands(&self, connection: &Connection) -> Result<Vec<wire::Command>> {
+        let mut write = self.write_as(connection).await?;
+        let refuse_orphans = Sql::new(
+            "UPDATE commands SET state = 'refused', message = 'the run or layer that it was meant for is gone'
+             WHERE cluster = $1 AND state IN ('queued', 'delivered') AND epoch < $2 AND expires_at > $3
+                 AND NOT EXISTS (SELECT 1 FROM items WHERE items.cluster = $1 AND items.uid = commands.target_uid)
+             RETURNING *",
+        );
+        let take = Sql::new(
+            "UPDATE commands SET state = 'delivered', epoch = $2
+             WHERE cluster = $1 AND state IN ('queued', 'delivered') AND epoch < $2 AND expires_at > $3 RETURNING *",
+        );
+        let now = write.now;
+        let bind = |sql: Sql| sql.bind(&connection.cluster).bind(connection.epoch).bind(now);
+        change(bind(refuse_orphans), &mut write).await?;
+
+        let mut deliveries = Vec::new();
+        for command in change(bind(take), &mut write).await? {
+            let Some((_, action)) = action(&command).filter(|(needs, _)| connection.can(needs)) else {
+                let message = format!("this cluster's spoke cannot {}; upgrade it", command.kind);
+                finish(&mut write, connection, &command.id, CommandState::Refused, &message).await?;
+                continue;
+            };
+            let seconds = command.expires_at.duration_since(now).as_secs();
+            deliveries.push(wire::Command {
+                id: command.id,
+                actor: command.actor,
+                ttl_seconds: seconds.max(1).try_into().unwrap_or(u32::MAX),
+                namespace: command.namespace,
+                layer: command.layer,
+                action: Some(action),
+            });
+        }
+        write.commit().await?;
+        Ok(deliveries)
+    }
+
+    pub async fn record_result(&self, connection: &Connection, result: &CommandResult) -> Result<()> {
+        let state = match result.outcome() {
+            Outcome::Done => CommandState::Done,
+            Outcome::Refused => CommandState::Refused,
+            Outcome::Unspecified => return Ok(()),
+        };
+        let mut write = self.write_as(connection).await?;
+        finish(&mut write, connection, &result.id, state, &result.message).await?;
+        write.commit().await
+    }
+}
+
+/// The first outcome stands. A late one replaces `expired`, since it is what really happened.
+async fn finish(
+    write: &mut Write,
+    connection: &Connection,
+    id: &str,
+    state: CommandState,
+    message: &str,
+) -> Result<()> {
+    let update = Sql::new(
+        "UPDATE commands SET state = $3, message = $4
+         WHERE cluster = $1 AND id = $2 AND epoch > 0 AND state IN ('delivered', 'expired') RETURNING *",
+    );
+    let update = update.bind(&connection.cluster).bind(id).bind(state.to_string());
+    change(update.bind(clip(message, MAX_MESSAGE_BYTES)), write).await.map(drop)
+}
+
+/// The command's action on the wire, after the capability that it needs.
+fn action(command: &Command) -> Option<(&'static str, Action)> {
+    let (run, digest) = (command.run.clone(), command.digest.clone());
+    Some(match command.kind {
+        CommandKind::Plan => (capability::PLAN, Action::Plan(PlanCommand {})),
+        CommandKind::Approve => (capability::APPROVE, Action::Approve(ApproveCommand { run: run?, digest: digest? })),
+        CommandKind::Cancel => (capability::CANCEL, Action::Cancel(CancelCommand { run: run? })),
+        CommandKind::Unknown => return None,
+    })
+}

@@ -1,0 +1,87 @@
+//! What users ask of clusters. A command is a row before the API answers, and stays one until it has an outcome.
+
+mod delivery;
+mod store;
+mod target;
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use comal_api::{ApproveRequest, CancelRequest, Command};
+use utoipa_axum::routes;
+
+use crate::authz::{Approve, Cancel, Permit, Plan, View};
+use crate::error::Result;
+use crate::http::{JsonBody, Routes};
+use crate::hub::Hub;
+use crate::layer::LayerId;
+
+type Accepted = (StatusCode, Json<Command>);
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(plan_layer))
+        .routes(routes!(approve_plan))
+        .routes(routes!(cancel_run))
+        .routes(routes!(get_command))
+}
+
+/// Ask for a plan
+#[utoipa::path(
+    post, path = "/layers/{cluster}/{namespace}/{name}/plan", tag = "commands", params(LayerId),
+    responses((status = 202, description = "The stored command", body = Command)),
+)]
+async fn plan_layer(permit: Permit<Plan, LayerId>, State(hub): State<Arc<Hub>>) -> Result<Accepted> {
+    hub.store.request_plan(&permit, hub.settings.command_ttl).await.map(accepted)
+}
+
+/// Approve a plan by its digest
+///
+/// The command is bound to one run. If no run has that plan, or its run has finished, the answer is a 409.
+#[utoipa::path(
+    post, path = "/layers/{cluster}/{namespace}/{name}/approve", tag = "commands", params(LayerId),
+    request_body = ApproveRequest, responses((status = 202, description = "The stored command", body = Command)),
+)]
+async fn approve_plan(
+    permit: Permit<Approve, LayerId>,
+    State(hub): State<Arc<Hub>>,
+    JsonBody(request): JsonBody<ApproveRequest>,
+) -> Result<Accepted> {
+    hub.store.request_approval(&permit, &request, hub.settings.approval_ttl).await.map(accepted)
+}
+
+/// Cancel a run
+///
+/// If there is none to cancel, the answer is a 409.
+#[utoipa::path(
+    post, path = "/layers/{cluster}/{namespace}/{name}/cancel", tag = "commands", params(LayerId),
+    request_body = Option<CancelRequest>, responses((status = 202, description = "The stored command", body = Command)),
+)]
+async fn cancel_run(
+    permit: Permit<Cancel, LayerId>,
+    State(hub): State<Arc<Hub>>,
+    JsonBody(request): JsonBody<CancelRequest>,
+) -> Result<Accepted> {
+    hub.store.request_cancel(&permit, &request, hub.settings.command_ttl).await.map(accepted)
+}
+
+/// Get a command and its outcome
+#[utoipa::path(
+    get, path = "/commands/{id}", tag = "commands", params(("id" = String, Path)),
+    responses((status = 200, description = "The command", body = Command)),
+)]
+async fn get_command(
+    permit: Permit<View>,
+    State(hub): State<Arc<Hub>>,
+    Path(id): Path<String>,
+) -> Result<Json<Command>> {
+    hub.store.command(&permit, &id).await.map(Json)
+}
+
+fn accepted(command: Command) -> Accepted {
+    let Command { id, kind, cluster, namespace, layer, run, actor, .. } = &command;
+    tracing::info!(id, %kind, cluster, namespace, layer, run, actor, "stored a command");
+    (StatusCode::ACCEPTED, Json(command))
+}

@@ -1,0 +1,160 @@
+use std::time::Duration;
+
+use comal_api::{ApproveRequest, CancelRequest, Command, CommandKind, CommandState, Layer};
+use jiff::Timestamp;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use uuid::Uuid;
+
+use super::target::{self, Target};
+use crate::authz::{Approve, Cancel, Permit, Plan, View};
+use crate::clock::{from_millis, later};
+use crate::db::{Sql, Store, Write};
+use crate::error::{Error, Result};
+use crate::layer::LayerId;
+use crate::{event, layer, run};
+
+/// How many commands may wait for one cluster.
+const MAX_OPEN: i64 = 1000;
+
+/// A command in the making. It holds its cluster's lock, so the inventory stands still.
+struct Draft {
+    write: Write,
+    number: i64,
+    layer: Layer,
+    actor: String,
+}
+
+impl Store {
+    pub async fn request_plan(&self, permit: &Permit<Plan, LayerId>, ttl: Duration) -> Result<Command> {
+        let draft = self.draft(permit).await?;
+        let target = target::of_plan(&draft.layer);
+        draft.queue(CommandKind::Plan, target, ttl).await
+    }
+
+    pub async fn request_approval(
+        &self,
+        permit: &Permit<Approve, LayerId>,
+        request: &ApproveRequest,
+        ttl: Duration,
+    ) -> Result<Command> {
+        let mut draft = self.draft(permit).await?;
+        let runs = run::recent(&mut draft.write, &draft.layer).await?;
+        let target = target::of_approval(&draft.layer, &runs, request)?;
+        draft.queue(CommandKind::Approve, target, ttl).await
+    }
+
+    pub async fn request_cancel(
+        &self,
+        permit: &Permit<Cancel, LayerId>,
+        request: &CancelRequest,
+        ttl: Duration,
+    ) -> Result<Command> {
+        let mut draft = self.draft(permit).await?;
+        let runs = run::recent(&mut draft.write, &draft.layer).await?;
+        let target = target::of_cancel(&draft.layer, &runs, request)?;
+        draft.queue(CommandKind::Cancel, target, ttl).await
+    }
+
+    pub async fn command(&self, _: &Permit<View>, id: &str) -> Result<Command> {
+        let rows = Sql::new("SELECT * FROM commands WHERE id = $1").bind(id).rows(self.read()).await?;
+        let missing = || Error::NotFound(format!("there is no command {id:?}; the hub forgets old ones"));
+        read(rows.first().ok_or_else(missing)?, self.now())
+    }
+
+    pub async fn expire_commands(&self) -> Result<()> {
+        let mut write = self.write().await?;
+        let expire = Sql::new(
+            "UPDATE commands SET state = 'expired' WHERE state IN ('queued', 'delivered') AND expires_at <= $1 RETURNING *",
+        );
+        change(expire.bind(write.now), &mut write).await?;
+        write.commit().await
+    }
+
+    pub async fn prune_commands(&self, expired_before: Timestamp) -> Result<()> {
+        self.write_quietly(Sql::new("DELETE FROM commands WHERE expires_at < $1").bind(expired_before)).await
+    }
+
+    async fn draft<Verb>(&self, permit: &Permit<Verb, LayerId>) -> Result<Draft> {
+        let cluster = &permit.layer().cluster;
+        let mut write = self.write().await?;
+        let now = write.now;
+        let lock =
+            Sql::new("UPDATE clusters SET last_command = last_command + 1 WHERE name = $1 RETURNING last_command");
+        let (number,) = lock.bind(cluster).first(write.db()).await?.unwrap_or_default();
+        let layer = layer::find(write.db(), permit, now).await?;
+        let open = Sql::new(
+            "SELECT COUNT(*) FROM commands WHERE cluster = $1 AND state IN ('queued', 'delivered') AND expires_at > $2",
+        );
+        if open.bind(cluster).bind(now).number(write.db()).await? >= MAX_OPEN {
+            return Err(Error::Busy(format!(
+                "{MAX_OPEN} commands wait for cluster {cluster} already; check that its spoke is running"
+            )));
+        }
+        Ok(Draft { write, number, layer, actor: permit.actor().to_owned() })
+    }
+}
+
+impl Draft {
+    async fn queue(self, kind: CommandKind, target: Target, ttl: Duration) -> Result<Command> {
+        let Self { mut write, number, layer, actor } = self;
+        let insert = Sql::new(
+            "INSERT INTO commands (id, cluster, number, kind, namespace, layer, run, target_uid, digest, actor,
+                                   created_at, expires_at, state, message)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'queued', '') RETURNING *",
+        )
+        .bind(Uuid::new_v4().to_string())
+        .bind(&layer.cluster)
+        .bind(number)
+        .bind(kind.to_string())
+        .bind(layer.namespace)
+        .bind(layer.name)
+        .bind(target.run)
+        .bind(target.uid)
+        .bind(target.digest)
+        .bind(actor)
+        .bind(write.now)
+        .bind(later(write.now, ttl));
+        let command = change(insert, &mut write).await?.pop().ok_or(sqlx::Error::RowNotFound)?;
+        write.wake_link(&layer.cluster);
+        write.commit().await?;
+        Ok(command)
+    }
+}
+
+/// Runs a statement that ends in `RETURNING *`. Announces the commands that it changed, and gives them, oldest first.
+pub(super) async fn change(statement: Sql, write: &mut Write) -> Result<Vec<Command>> {
+    let mut rows = statement.rows(write.db()).await?;
+    rows.sort_by_key(|row| row.try_get::<i64, _>("number").ok());
+    let commands = rows.iter().map(|row| read(row, write.now)).collect::<Result<Vec<_>>>()?;
+    commands.iter().for_each(|command| write.announce(event::command(command)));
+    Ok(commands)
+}
+
+fn read(row: &AnyRow, now: Timestamp) -> Result<Command> {
+    let expires_at = from_millis(row.try_get("expires_at")?);
+    let state = row.try_get::<String, _>("state")?.parse().unwrap_or(CommandState::Unknown);
+    let state = if !state.is_finished() && expires_at <= now { CommandState::Expired } else { state };
+    let was_sent = row.try_get::<i64, _>("epoch")? > 0;
+    let message = match state {
+        CommandState::Expired if was_sent => {
+            "the cluster never answered; the layer's runs show whether it acted".into()
+        }
+        CommandState::Expired => "the cluster did not connect in time, so nothing was done; ask again".into(),
+        _ => row.try_get("message")?,
+    };
+    Ok(Command {
+        id: row.try_get("id")?,
+        kind: row.try_get::<String, _>("kind")?.parse().unwrap_or(CommandKind::Unknown),
+        cluster: row.try_get("cluster")?,
+        namespace: row.try_get("namespace")?,
+        layer: row.try_get("layer")?,
+        run: row.try_get("run")?,
+        digest: row.try_get("digest")?,
+        actor: row.try_get("actor")?,
+        state,
+        message,
+        created_at: from_millis(row.try_get("created_at")?),
+        expires_at,
+    })
+}

@@ -1,0 +1,88 @@
+//! One set of queries for SQLite and PostgreSQL. Each feature adds its own methods to [`Store`].
+
+mod location;
+mod migrate;
+mod sql;
+mod wakeups;
+mod write;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use jiff::Timestamp;
+pub use location::Location;
+pub use sql::Sql;
+use sqlx::any::AnyPoolOptions;
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
+use wakeups::Wakeups;
+pub use write::Write;
+
+use crate::clock::Clock;
+use crate::error::Result;
+
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(20);
+const SQLITE_READERS: u32 = 4;
+const POSTGRES_CONNECTIONS: u32 = 10;
+/// The size limit gives back the space of a log that grew while readers overlapped.
+const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 20000; PRAGMA journal_size_limit = 67108864";
+
+pub struct Store {
+    readers: AnyPool,
+    /// With SQLite, one connection, for which writers queue fairly.
+    writers: AnyPool,
+    location: Location,
+    wakeups: Arc<Wakeups>,
+    clock: Clock,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(location: &Location, clock: Clock) -> anyhow::Result<Self> {
+        let failure = || format!("cannot open {location}; check --database");
+        let url = location.prepare().with_context(failure)?;
+        sqlx::any::install_default_drivers();
+        // A pool would retry, and hide the cause behind its timeout.
+        let connecting = tokio::time::timeout(ACQUIRE_TIMEOUT, AnyConnection::connect(&url));
+        let mut first = connecting.await.with_context(failure)?.map_err(plain).with_context(failure)?;
+        if !location.is_postgres() {
+            first.execute("PRAGMA journal_mode = WAL").await.map_err(plain).with_context(failure)?;
+        }
+        migrate::run(&mut first, location).await?;
+        first.close().await?;
+
+        let pool = |size| AnyPoolOptions::new().max_connections(size).acquire_timeout(ACQUIRE_TIMEOUT);
+        let sqlite_pool =
+            |size| pool(size).after_connect(|new, _| Box::pin(async { new.execute(SQLITE_SETUP).await.map(drop) }));
+        let (readers, writers) = if location.is_postgres() {
+            let shared = pool(POSTGRES_CONNECTIONS).connect_lazy(&url)?;
+            (shared.clone(), shared)
+        } else {
+            (sqlite_pool(SQLITE_READERS).connect_lazy(&url)?, sqlite_pool(1).connect_lazy(&url)?)
+        };
+        Ok(Self { readers, writers, location: location.clone(), wakeups: Arc::default(), clock })
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// For queries that change nothing. The others go through [`Store::write`].
+    pub fn read(&self) -> &AnyPool {
+        &self.readers
+    }
+
+    pub async fn check(&self) -> Result<()> {
+        Sql::new("SELECT 1").run(self.read()).await.map(drop)
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+/// sqlx's errors print their source, which a chain of causes would then repeat.
+fn plain(error: impl std::error::Error) -> anyhow::Error {
+    anyhow::Error::msg(error.to_string())
+}

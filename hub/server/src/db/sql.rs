@@ -1,0 +1,129 @@
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, Arguments, AssertSqlSafe, Executor, FromRow};
+
+use crate::error::Result;
+
+/// A statement that means the same on both databases. Its text is made of literals only.
+pub struct Sql {
+    text: Cow<'static, str>,
+    values: Vec<Value>,
+}
+
+/// The types that both databases treat alike.
+pub enum Value {
+    Text(Option<String>),
+    Integer(i64),
+}
+
+impl Sql {
+    /// Parameters are `$1`, `$2` and so on.
+    pub fn new(text: &'static str) -> Self {
+        Self { text: text.into(), values: Vec::new() }
+    }
+
+    pub fn bind(mut self, value: impl Into<Value>) -> Self {
+        self.values.push(value.into());
+        self
+    }
+
+    pub fn push(mut self, text: &'static str) -> Self {
+        self.text.to_mut().push_str(text);
+        self
+    }
+
+    /// Appends `text`, in which `?` stands for `value`.
+    pub fn push_with(mut self, text: &'static str, value: impl Into<Value>) -> Self {
+        self = self.bind(value);
+        self.text.to_mut().push_str(&text.replace('?', &format!("${}", self.values.len())));
+        self
+    }
+
+    /// Like `push_with`, if there is a value.
+    pub fn push_some(self, text: &'static str, value: Option<impl Into<Value>>) -> Self {
+        match value {
+            Some(value) => self.push_with(text, value),
+            None => self,
+        }
+    }
+
+    /// Gives the number of rows changed.
+    pub async fn run(self, db: impl Executor<'_, Database = Any>) -> Result<u64> {
+        let (text, arguments) = self.finish()?;
+        Ok(sqlx::query_with(text, arguments).execute(db).await?.rows_affected())
+    }
+
+    pub async fn rows(self, db: impl Executor<'_, Database = Any>) -> Result<Vec<AnyRow>> {
+        let (text, arguments) = self.finish()?;
+        Ok(sqlx::query_with(text, arguments).fetch_all(db).await?)
+    }
+
+    pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(self, db: impl Executor<'_, Database = Any>) -> Result<Vec<T>> {
+        Ok(self.rows(db).await?.iter().map(T::from_row).collect::<Result<_, _>>()?)
+    }
+
+    /// The first row. Unlike sqlx's `fetch_optional`, it runs the statement to its end.
+    pub async fn first<T: for<'r> FromRow<'r, AnyRow>>(
+        self,
+        db: impl Executor<'_, Database = Any>,
+    ) -> Result<Option<T>> {
+        Ok(self.rows(db).await?.first().map(T::from_row).transpose()?)
+    }
+
+    /// The only value of the only row.
+    pub async fn number(self, db: impl Executor<'_, Database = Any>) -> Result<i64> {
+        let (number,) = self.first(db).await?.ok_or(sqlx::Error::RowNotFound)?;
+        Ok(number)
+    }
+
+    fn finish(self) -> Result<(AssertSqlSafe<Cow<'static, str>>, AnyArguments), sqlx::Error> {
+        let mut arguments = AnyArguments::default();
+        for value in self.values {
+            match value {
+                // PostgreSQL refuses NUL, and SQLite's functions stop at it.
+                Value::Text(text) => arguments.add(text.map(|text| text.replace('\0', "\u{fffd}"))),
+                Value::Integer(number) => arguments.add(number),
+            }
+            .map_err(sqlx::Error::Encode)?;
+        }
+        Ok((AssertSqlSafe(self.text), arguments))
+    }
+}
+
+impl From<Option<String>> for Value {
+    fn from(text: Option<String>) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(Some(text))
+    }
+}
+
+impl From<&String> for Value {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Integer(number)
+    }
+}
+
+impl From<Timestamp> for Value {
+    fn from(time: Timestamp) -> Self {
+        time.as_millisecond().into()
+    }
+}

@@ -1,0 +1,83 @@
+use std::sync::Arc;
+
+use comal_api::Event;
+use jiff::Timestamp;
+use sqlx::{Any, AnyConnection, Transaction};
+
+use super::wakeups::{CHANNEL, Wakeups};
+use super::{Sql, Store};
+use crate::error::Result;
+
+/// A transaction, with the events that describe it. Dropping it undoes both.
+///
+/// To avoid deadlocks, a write that concerns a cluster locks that cluster's row first.
+pub struct Write {
+    transaction: Transaction<'static, Any>,
+    /// When the transaction began.
+    pub now: Timestamp,
+    events: Vec<Event>,
+    link_to_wake: Option<String>,
+    wakeups: Arc<Wakeups>,
+    is_shared: bool,
+}
+
+impl Store {
+    pub async fn write(&self) -> Result<Write> {
+        let is_shared = self.location.is_postgres();
+        // SQLite fails without waiting when a transaction that has read starts to write.
+        let transaction = self.writers.begin_with(if is_shared { "BEGIN" } else { "BEGIN IMMEDIATE" }).await?;
+        let wakeups = self.wakeups.clone();
+        Ok(Write { transaction, now: self.now(), events: Vec::new(), link_to_wake: None, wakeups, is_shared })
+    }
+
+    /// Runs one statement that needs no event.
+    pub async fn write_quietly(&self, sql: Sql) -> Result<()> {
+        sql.run(&self.writers).await.map(drop)
+    }
+}
+
+impl Write {
+    pub fn db(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+
+    pub fn announce(&mut self, event: Event) {
+        self.events.push(event);
+    }
+
+    /// Makes the cluster's connection look at its commands and its epoch, after the commit.
+    pub fn wake_link(&mut self, cluster: &str) {
+        self.link_to_wake = Some(cluster.to_owned());
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        if self.events.is_empty() && self.link_to_wake.is_none() {
+            return Ok(self.transaction.commit().await?);
+        }
+        self.append_events().await?;
+        if self.is_shared {
+            let cluster = self.link_to_wake.clone().unwrap_or_default();
+            Sql::new("SELECT pg_notify($1, $2)").bind(CHANNEL).bind(cluster).run(self.db()).await?;
+        }
+        // In a task of its own, so that a caller who hangs up cannot part the commit from its wakeup.
+        let finish = tokio::spawn(async move {
+            self.transaction.commit().await?;
+            self.wakeups.wake(self.link_to_wake.as_deref());
+            Ok(())
+        });
+        finish.await.map_err(anyhow::Error::new)?
+    }
+
+    /// Comes last, since the counter's lock holds up every other commit.
+    async fn append_events(&mut self) -> Result<()> {
+        let events = std::mem::take(&mut self.events);
+        let count = events.len() as i64;
+        let reserve = Sql::new("UPDATE event_counter SET last_id = last_id + $1 RETURNING last_id").bind(count);
+        let last = reserve.number(self.db()).await?;
+        for (id, event) in (last - count + 1..).zip(events) {
+            let body = serde_json::to_string(&event)?;
+            Sql::new("INSERT INTO events (id, body) VALUES ($1, $2)").bind(id).bind(body).run(self.db()).await?;
+        }
+        Ok(())
+    }
+}

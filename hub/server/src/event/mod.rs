@@ -1,0 +1,48 @@
+//! Names what changed, so that clients fetch it again instead of polling.
+//!
+//! An event is a row, written in the transaction of the change that it describes.
+
+mod stream;
+
+use comal_api::{Command, Event, EventKind};
+use comal_model::RunReport;
+pub use stream::routes;
+
+use crate::db::{Sql, Store};
+use crate::error::Result;
+
+/// How far a client may fall behind and still resume.
+pub const KEPT: i64 = 10_000;
+
+pub fn resync() -> Event {
+    Event { kind: EventKind::Resync, ..Event::default() }
+}
+
+pub fn cluster(name: &str) -> Event {
+    Event { kind: EventKind::Cluster, cluster: Some(name.into()), ..Event::default() }
+}
+
+pub fn layer(cluster_name: &str, namespace: &str, name: &str) -> Event {
+    Event {
+        kind: EventKind::Layer,
+        namespace: Some(namespace.into()),
+        name: Some(name.into()),
+        ..cluster(cluster_name)
+    }
+}
+
+pub fn run(cluster: &str, run: &RunReport) -> Event {
+    Event { kind: EventKind::Run, id: Some(run.name.clone()), ..layer(cluster, &run.namespace, &run.layer) }
+}
+
+pub fn command(command: &Command) -> Event {
+    let layer = layer(&command.cluster, &command.namespace, &command.layer);
+    Event { kind: EventKind::Command, id: Some(command.id.clone()), ..layer }
+}
+
+impl Store {
+    pub async fn prune_events(&self) -> Result<()> {
+        let prune = Sql::new("DELETE FROM events WHERE id <= (SELECT last_id FROM event_counter) - $1");
+        self.write_quietly(prune.bind(KEPT)).await
+    }
+}

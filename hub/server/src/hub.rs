@@ -1,0 +1,103 @@
+//! Puts the hub together, and takes it down in order.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use comal_wire::tls::Authority;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::authz::Gate;
+use crate::clock::Clock;
+use crate::data_dir::DataDir;
+use crate::db::{Location, Store};
+use crate::link::LogRelay;
+use crate::settings::Settings;
+use crate::{housekeeping, http, link};
+
+/// How long requests may take to finish once the hub is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What every request handler shares.
+pub struct Hub {
+    pub settings: Settings,
+    pub store: Store,
+    pub gate: Gate,
+    pub authority: Authority,
+    /// The link's `HOST:PORT`, as spokes dial it.
+    pub advertised_address: String,
+    pub logs: LogRelay,
+    /// Ends the streams that would otherwise never end.
+    pub stopping: CancellationToken,
+    /// Background work that a stopping hub waits for.
+    pub tasks: TaskTracker,
+}
+
+pub struct Server {
+    pub hub: Arc<Hub>,
+    pub http: TcpListener,
+    grpc: TcpListener,
+}
+
+impl Server {
+    pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Self> {
+        // Binding comes first, so that a second hub started by mistake leaves the first one's data alone.
+        let http = listen("--http", &settings.http).await?;
+        let grpc = listen("--grpc", &settings.grpc).await?;
+        let data = DataDir::open(&settings.data_dir)?;
+        let location = Location::parse(settings.database.as_deref(), data.default_database())?;
+        let store = Store::open(&location, clock).await?;
+        let hub = Hub {
+            gate: Gate::new(&data.admin_token()?)?,
+            authority: data.authority()?,
+            advertised_address: settings.advertised_address(grpc.local_addr()?),
+            logs: LogRelay::default(),
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            settings,
+            store,
+        };
+        hub.store.forget_links().await?;
+        Ok(Self { hub: Arc::new(hub), http, grpc })
+    }
+
+    /// Serves until `stop` resolves.
+    pub async fn run(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+        let Self { hub, http, grpc } = self;
+        let addresses: [SocketAddr; 2] = [http.local_addr()?, grpc.local_addr()?];
+        tracing::info!(http = %addresses[0], grpc = %addresses[1], advertise = %hub.advertised_address, "listening");
+
+        let background = async {
+            let work = async { tokio::join!(housekeeping::run(&hub), hub.store.follow_other_hubs()) };
+            hub.stopping.run_until_cancelled(work).await;
+            Ok(())
+        };
+        let serving = async {
+            tokio::try_join!(http::serve(hub.clone(), http), link::serve(hub.clone(), grpc), background)?;
+            hub.tasks.close();
+            hub.tasks.wait().await;
+            hub.store.close().await;
+            Ok(())
+        };
+        let deadline = async {
+            stop.await;
+            tracing::info!("stopping");
+            hub.stopping.cancel();
+            tokio::time::sleep(GRACE).await;
+            tracing::warn!("some connections did not end in time");
+            Ok(())
+        };
+        tokio::select! {
+            result = serving => result,
+            result = deadline => result,
+        }
+    }
+}
+
+async fn listen(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
+    let listener = TcpListener::bind(address).await;
+    listener.with_context(|| format!("cannot listen on `{address}`; give {flag} a free HOST:PORT"))
+}

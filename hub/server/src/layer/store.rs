@@ -1,0 +1,112 @@
+use comal_api::{Event, Layer, LayerQuery, Page};
+use comal_model::{LayerReport, SyncStatus};
+use jiff::Timestamp;
+use sqlx::{Any, Executor};
+
+use super::{LayerId, view};
+use crate::authz::{Permit, View};
+use crate::clock::from_millis;
+use crate::db::{Sql, Store, Write};
+use crate::error::{Error, Result};
+use crate::event;
+use crate::http::Window;
+
+/// The status of layer `l` in cluster `c` at the time `?`.
+pub const EFFECTIVE_STATUS: &str = "CASE WHEN c.online_until > ? THEN l.status ELSE 'unknown' END";
+const SELECT: &str = "SELECT l.cluster, l.report, c.online_until, COALESCE(c.last_seen_at, c.created_at)
+                      FROM layers l JOIN clusters c ON c.name = l.cluster WHERE TRUE";
+
+type Row = (String, String, i64, i64);
+
+impl Store {
+    pub async fn layers(&self, _: &Permit<View>, filter: LayerQuery, window: &Window<LayerId>) -> Result<Page<Layer>> {
+        let now = self.now();
+        // A form sends its empty fields too.
+        let given = |value: Option<String>| value.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let mut select = Sql::new(SELECT)
+            .push_some(" AND l.cluster = ?", given(filter.cluster))
+            .push_some(" AND l.namespace = ?", given(filter.namespace))
+            // "Contains", with no wildcards to escape, spelled the same in both databases.
+            .push_some(" AND REPLACE(l.search, ?, '') <> l.search", given(filter.q).map(|text| text.to_lowercase()));
+        if let Some(statuses) = given(filter.status) {
+            select = select.push(" AND ").push_with(EFFECTIVE_STATUS, now).push(" IN (''");
+            for status in parse_statuses(&statuses)? {
+                select = select.push_with(", ?", status.to_string());
+            }
+            select = select.push(")");
+        }
+        if let Some(after) = &window.after {
+            select = select
+                .push_with(" AND (l.cluster, l.namespace, l.name) > (?", &after.cluster)
+                .push_with(", ?", &after.namespace)
+                .push_with(", ?)", &after.name);
+        }
+        let select = select.push_with(" ORDER BY l.cluster, l.namespace, l.name LIMIT ?", window.rows());
+        let layers = select.all(self.read()).await?.into_iter().map(|row| read(row, now)).collect::<Result<_>>()?;
+        window.page(layers, |layer: &Layer| LayerId {
+            cluster: layer.cluster.clone(),
+            namespace: layer.namespace.clone(),
+            name: layer.name.clone(),
+        })
+    }
+}
+
+/// Whoever may do anything to a layer may see it.
+pub async fn find<Verb>(
+    db: impl Executor<'_, Database = Any>,
+    permit: &Permit<Verb, LayerId>,
+    now: Timestamp,
+) -> Result<Layer> {
+    let id = permit.layer();
+    let select = Sql::new(SELECT)
+        .push_with(" AND l.cluster = ?", &id.cluster)
+        .push_with(" AND l.namespace = ?", &id.namespace)
+        .push_with(" AND l.name = ?", &id.name);
+    let missing = || Error::NotFound(format!("there is no layer {id}; `comal layers` lists them"));
+    read(select.first(db).await?.ok_or_else(missing)?, now)
+}
+
+/// Stores a report, in place of any earlier layer of that name.
+pub async fn save(write: &mut Write, cluster: &str, report: &LayerReport) -> Result<Event> {
+    let LayerReport { uid, namespace, name, repository, path, .. } = report;
+    remove(write, cluster, uid).await?;
+    Sql::new(
+        "INSERT INTO layers (cluster, namespace, name, uid, status, search, report) VALUES ($1, $2, $3, $4, $5, $6, $7)
+         ON CONFLICT (cluster, namespace, name) DO UPDATE SET uid = $4, status = $5, search = $6, report = $7",
+    )
+    .bind(cluster)
+    .bind(namespace)
+    .bind(name)
+    .bind(uid)
+    .bind(report.status.to_string())
+    .bind(format!("{cluster}/{namespace}/{name}\n{repository}\n{path}").to_lowercase())
+    .bind(serde_json::to_string(report)?)
+    .run(write.db())
+    .await?;
+    Ok(event::layer(cluster, namespace, name))
+}
+
+/// Removes the layer with this UID, if there is one. A namesake stays.
+pub async fn remove(write: &mut Write, cluster: &str, uid: &str) -> Result<Option<Event>> {
+    let delete = Sql::new("DELETE FROM layers WHERE cluster = $1 AND uid = $2 RETURNING namespace, name");
+    let removed: Option<(String, String)> = delete.bind(cluster).bind(uid).first(write.db()).await?;
+    Ok(removed.map(|(namespace, name)| event::layer(cluster, &namespace, &name)))
+}
+
+fn read((cluster, report, online_until, last_seen_at): Row, now: Timestamp) -> Result<Layer> {
+    let layer = view::reported(cluster, serde_json::from_str(&report)?);
+    Ok(if from_millis(online_until) > now { layer } else { view::out_of_reach(layer, from_millis(last_seen_at)) })
+}
+
+fn parse_statuses(list: &str) -> Result<Vec<SyncStatus>> {
+    let mut statuses = Vec::new();
+    for word in list.split(',').map(str::trim) {
+        let status = word.parse().map_err(|_| {
+            Error::Invalid(format!("status must be synced, drifted, unapplied, failed or unknown; got {word:?}"))
+        })?;
+        if !statuses.contains(&status) {
+            statuses.push(status);
+        }
+    }
+    Ok(statuses)
+}

@@ -1,0 +1,85 @@
+//! Bounds what a spoke reports before it is stored, so that a bad item fails alone.
+
+use comal_model::{LayerReport, RunPhase, RunReport, Summary, clip};
+use comal_wire::link::{Item, Layer, Run, item};
+use serde::Serialize;
+
+/// For names, keys and fingerprints, which go into indexes.
+const MAX_NAME_BYTES: usize = 253;
+const MAX_MESSAGE_BYTES: usize = 4 * 1024;
+const MAX_DETAIL_BYTES: usize = 32 * 1024;
+const MAX_REPORT_BYTES: usize = 256 * 1024;
+const TOO_LARGE: &str = "ReportTooLarge";
+const TOO_LARGE_MESSAGE: &str = "its report is larger than the 256 KiB that the hub takes; look at it with kubectl";
+
+pub struct Admitted {
+    pub uid: String,
+    pub fingerprint: String,
+    pub body: Body,
+}
+
+pub enum Body {
+    Layer(Box<LayerReport>),
+    Run(Box<RunReport>, Option<Summary>),
+    /// Of an unknown kind, or with no usable name. It counts in the inventory hash, and nowhere else.
+    Unreadable,
+}
+
+/// Gives nothing for an item that cannot even be told from others.
+pub fn admit(cluster: &str, item: Item) -> Option<Admitted> {
+    let Item { key: uid, fingerprint, body } = item;
+    if !is_name(&uid) {
+        tracing::warn!(cluster, "skipped an item with no usable key");
+        return None;
+    }
+    let body = match body {
+        Some(item::Body::Layer(layer)) if are_names(&[&layer.namespace, &layer.name]) => admit_layer(&uid, layer),
+        Some(item::Body::Run(run)) if are_names(&[&run.namespace, &run.name, &run.layer, &run.layer_uid]) => {
+            admit_run(&uid, run)
+        }
+        Some(_) => {
+            tracing::warn!(cluster, uid, "skipped an item with no usable name");
+            Body::Unreadable
+        }
+        None => Body::Unreadable,
+    };
+    Some(Admitted { uid, fingerprint: clip(&fingerprint, MAX_NAME_BYTES), body })
+}
+
+fn admit_layer(uid: &str, mut layer: Layer) -> Body {
+    (layer.message, layer.detail) = (clip(&layer.message, MAX_MESSAGE_BYTES), clip(&layer.detail, MAX_DETAIL_BYTES));
+    let mut report = layer.into_report(uid.into());
+    if !fits(&report) {
+        let LayerReport { uid, namespace, name, .. } = report;
+        let (reason, message) = (TOO_LARGE.into(), TOO_LARGE_MESSAGE.into());
+        report = LayerReport { uid, namespace, name, reason, message, ..Default::default() };
+    }
+    Body::Layer(report.into())
+}
+
+fn admit_run(uid: &str, mut run: Run) -> Body {
+    (run.message, run.detail) = (clip(&run.message, MAX_MESSAGE_BYTES), clip(&run.detail, MAX_DETAIL_BYTES));
+    if run.summary_json.len() > Summary::MAX_BYTES {
+        run.summary_json.clear();
+    }
+    let (mut report, summary) = run.into_report(uid.into());
+    if !fits(&report) {
+        let RunReport { uid, namespace, name, layer, layer_uid, number, .. } = report;
+        let (phase, reason, message) = (RunPhase::Unknown, TOO_LARGE.into(), TOO_LARGE_MESSAGE.into());
+        report =
+            RunReport { uid, namespace, name, layer, layer_uid, number, phase, reason, message, ..Default::default() };
+    }
+    Body::Run(report.into(), summary)
+}
+
+fn fits(report: &impl Serialize) -> bool {
+    serde_json::to_vec(report).is_ok_and(|json| json.len() <= MAX_REPORT_BYTES)
+}
+
+fn are_names(texts: &[&str]) -> bool {
+    texts.iter().all(|text| is_name(text))
+}
+
+fn is_name(text: &str) -> bool {
+    (1..=MAX_NAME_BYTES).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic())
+}

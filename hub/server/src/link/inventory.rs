@@ -1,0 +1,97 @@
+//! Keeps the hub's copy of a cluster's items equal to the spoke's.
+
+use comal_api::Event;
+use comal_wire::link::{Item, Update, inventory_hash};
+
+use super::Connection;
+use super::admit::{Admitted, Body, admit};
+use crate::db::{Sql, Store, Write};
+use crate::error::Result;
+use crate::{event, layer, run};
+
+/// How many items one transaction takes, so that a large message does not hold up other writers.
+const BATCH: usize = 200;
+
+impl Store {
+    pub(super) async fn update(&self, connection: &Connection, update: Update) -> Result<()> {
+        // Items come first, so that a recreated layer is replaced without a moment of absence.
+        self.save_items(connection, update.items).await?;
+        for uids in update.removed.chunks(BATCH) {
+            let mut write = self.write_heard(connection).await?;
+            for uid in uids {
+                if let Some(event) = remove(&mut write, &connection.cluster, uid).await? {
+                    write.announce(event);
+                }
+            }
+            write.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn save_items(&self, connection: &Connection, items: Vec<Item>) -> Result<()> {
+        let items: Vec<_> = items.into_iter().filter_map(|item| admit(&connection.cluster, item)).collect();
+        for batch in items.chunks(BATCH) {
+            let mut write = self.write_heard(connection).await?;
+            for item in batch {
+                let event = save(&mut write, connection, item).await?;
+                // One event for the cluster, at its end, stands for a whole snapshot.
+                if let Some(event) = event.filter(|_| connection.is_in_step) {
+                    write.announce(event);
+                }
+            }
+            write.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Removes what the snapshot lacked, and puts the cluster online.
+    pub(super) async fn end_snapshot(&self, connection: &mut Connection) -> Result<()> {
+        // No snapshot was asked for, so the items that were not sent again are not stale.
+        if connection.is_in_step {
+            return Ok(());
+        }
+        let cluster = &connection.cluster;
+        let mut write = self.write_heard(connection).await?;
+        let stale = Sql::new("SELECT uid FROM items WHERE cluster = $1 AND epoch < $2");
+        for (uid,) in stale.bind(cluster).bind(connection.epoch).all::<(String,)>(write.db()).await? {
+            remove(&mut write, cluster, &uid).await?;
+        }
+        connection.vouch(&mut write).await?;
+        write.announce(event::cluster(cluster));
+        write.commit().await?;
+        connection.is_in_step = true;
+        Ok(())
+    }
+}
+
+pub async fn hash(write: &mut Write, cluster: &str) -> Result<String> {
+    let items = Sql::new("SELECT uid, fingerprint FROM items WHERE cluster = $1").bind(cluster);
+    Ok(inventory_hash(&items.all::<(String, String)>(write.db()).await?.into_iter().collect()))
+}
+
+async fn save(write: &mut Write, connection: &Connection, item: &Admitted) -> Result<Option<Event>> {
+    let cluster = &connection.cluster;
+    let upsert = Sql::new(
+        "INSERT INTO items (cluster, uid, fingerprint, epoch) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (cluster, uid) DO UPDATE SET fingerprint = $3, epoch = $4",
+    );
+    upsert.bind(cluster).bind(&item.uid).bind(&item.fingerprint).bind(connection.epoch).run(write.db()).await?;
+    match &item.body {
+        Body::Layer(report) => layer::save(write, cluster, report).await.map(Some),
+        Body::Run(report, summary) => run::save(write, cluster, report, summary.as_ref()).await.map(Some),
+        // An earlier version of it must not stay on show.
+        Body::Unreadable => hide(write, cluster, &item.uid).await,
+    }
+}
+
+async fn remove(write: &mut Write, cluster: &str, uid: &str) -> Result<Option<Event>> {
+    Sql::new("DELETE FROM items WHERE cluster = $1 AND uid = $2").bind(cluster).bind(uid).run(write.db()).await?;
+    hide(write, cluster, uid).await
+}
+
+async fn hide(write: &mut Write, cluster: &str, uid: &str) -> Result<Option<Event>> {
+    match layer::remove(write, cluster, uid).await? {
+        Some(event) => Ok(Some(event)),
+        None => run::remove(write, cluster, uid).await,
+    }
+}

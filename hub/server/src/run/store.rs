@@ -1,0 +1,117 @@
+use comal_api::{Event, Layer, Page, Run, RunDetail, RunQuery};
+use comal_model::{RunReport, Summary};
+use jiff::Timestamp;
+use sqlx::{Any, Executor};
+
+use super::view;
+use crate::authz::{Permit, View};
+use crate::db::{Sql, Store, Write};
+use crate::error::{Error, Result};
+use crate::http::Window;
+use crate::layer::LayerId;
+use crate::{event, layer};
+
+/// How many removed runs a layer keeps, however young they are.
+const MAX_HISTORY: i64 = 200;
+/// Runs that the cluster has come before history, which may hold the same names and numbers.
+const PRESENT_THEN_NEWEST: &str = " ORDER BY removed_at IS NOT NULL, number DESC, removed_at DESC LIMIT ?";
+
+impl Store {
+    pub async fn runs(
+        &self,
+        permit: &Permit<View, LayerId>,
+        filter: RunQuery,
+        window: &Window<(u32, String)>,
+    ) -> Result<Page<Run>> {
+        let layer = layer::find(self.read(), permit, self.now()).await?;
+        let request = filter.request.filter(|id| !id.is_empty()).map(|id| lines(&[id]));
+        let mut select = runs_of(&layer).push_some(" AND REPLACE(requests, ?, '') <> requests", request);
+        if let Some((number, uid)) = &window.after {
+            select = select.push_with(" AND (number, uid) < (?", i64::from(*number)).push_with(", ?)", uid);
+        }
+        let select = select.push_with(" ORDER BY number DESC, uid DESC LIMIT ?", window.rows());
+        window.page(fetch(self.read(), &layer, select).await?, |run| (run.number, run.uid.clone()))
+    }
+
+    pub async fn run<Verb>(&self, permit: &Permit<Verb, LayerId>, name: &str) -> Result<Run> {
+        let layer = layer::find(self.read(), permit, self.now()).await?;
+        let select = runs_of(&layer).push_with(" AND name = ?", name).push_with(PRESENT_THEN_NEWEST, 1);
+        let found = fetch(self.read(), &layer, select).await?.pop();
+        found.ok_or_else(|| Error::NotFound(format!("layer {} has no run {name:?}", permit.layer())))
+    }
+
+    pub async fn run_detail(&self, permit: &Permit<View, LayerId>, name: &str) -> Result<RunDetail> {
+        let run = self.run(permit, name).await?;
+        let select = Sql::new("SELECT summary FROM runs WHERE cluster = $1 AND uid = $2 AND summary IS NOT NULL");
+        let summary: Option<(String,)> = select.bind(&run.cluster).bind(&run.uid).first(self.read()).await?;
+        Ok(RunDetail { run, summary: summary.map(|(json,)| serde_json::from_str(&json)).transpose()? })
+    }
+
+    pub async fn prune_runs(&self, removed_before: Timestamp) -> Result<()> {
+        self.write_quietly(Sql::new("DELETE FROM runs WHERE removed_at < $1").bind(removed_before)).await
+    }
+}
+
+/// The runs that a command may be meant for, newest first.
+pub async fn recent(write: &mut Write, layer: &Layer) -> Result<Vec<Run>> {
+    fetch(write.db(), layer, runs_of(layer).push_with(PRESENT_THEN_NEWEST, 2 * MAX_HISTORY)).await
+}
+
+/// Stores a report. With no summary, an earlier one stays.
+pub async fn save(write: &mut Write, cluster: &str, report: &RunReport, summary: Option<&Summary>) -> Result<Event> {
+    Sql::new(
+        "INSERT INTO runs (cluster, uid, layer_uid, number, name, requests, report, summary)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+         ON CONFLICT (cluster, uid) DO UPDATE SET layer_uid = $3, number = $4, name = $5, requests = $6, report = $7,
+             summary = COALESCE($8, runs.summary), removed_at = NULL",
+    )
+    .bind(cluster)
+    .bind(&report.uid)
+    .bind(&report.layer_uid)
+    .bind(i64::from(report.number))
+    .bind(&report.name)
+    .bind(lines(&report.requests))
+    .bind(serde_json::to_string(report)?)
+    .bind(summary.map(serde_json::to_string).transpose()?)
+    .run(write.db())
+    .await?;
+    Ok(event::run(cluster, report))
+}
+
+/// Turns the run with this UID, if there is one, into history.
+pub async fn remove(write: &mut Write, cluster: &str, uid: &str) -> Result<Option<Event>> {
+    let retire = Sql::new(
+        "UPDATE runs SET removed_at = $3 WHERE cluster = $1 AND uid = $2 AND removed_at IS NULL RETURNING report",
+    );
+    let retire = retire.bind(cluster).bind(uid).bind(write.now);
+    let Some((report,)) = retire.first::<(String,)>(write.db()).await? else { return Ok(None) };
+    let report: RunReport = serde_json::from_str(&report)?;
+    Sql::new(
+        "DELETE FROM runs WHERE cluster = $1 AND layer_uid = $2 AND removed_at IS NOT NULL AND uid NOT IN (
+             SELECT uid FROM runs WHERE cluster = $1 AND layer_uid = $2 AND removed_at IS NOT NULL
+             ORDER BY number DESC LIMIT $3)",
+    )
+    .bind(cluster)
+    .bind(&report.layer_uid)
+    .bind(MAX_HISTORY)
+    .run(write.db())
+    .await?;
+    Ok(Some(event::run(cluster, &report)))
+}
+
+/// By UID, so that a recreated layer does not inherit its namesake's runs.
+fn runs_of(layer: &Layer) -> Sql {
+    let select = Sql::new("SELECT report, removed_at FROM runs WHERE cluster = $1 AND layer_uid = $2");
+    select.bind(&layer.cluster).bind(&layer.uid)
+}
+
+async fn fetch(db: impl Executor<'_, Database = Any>, layer: &Layer, select: Sql) -> Result<Vec<Run>> {
+    let read = |(report, removed_at): (String, Option<i64>)| {
+        Ok(view::run(&layer.cluster, serde_json::from_str(&report)?, removed_at.is_some()))
+    };
+    select.all(db).await?.into_iter().map(read).collect()
+}
+
+fn lines(requests: &[String]) -> String {
+    format!("\n{}\n", requests.join("\n"))
+}

@@ -1,0 +1,146 @@
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use comal_wire::link::{HEARTBEAT_PERIOD, SILENCE_LIMIT};
+use comal_wire::tls::split_address;
+use jiff::{Span, SpanRelativeTo};
+
+// No `Debug`: the database's URL may hold a password.
+#[derive(Clone, clap::Args)]
+pub struct Settings {
+    /// Holds admin-token, ca.pem, ca.key and, with SQLite, hub.db
+    #[arg(long, env = "COMAL_DATA_DIR", value_name = "DIR", default_value = "comal-hub-data")]
+    pub data_dir: PathBuf,
+    /// postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH [default: hub.db in the data folder]
+    #[arg(long, env = "COMAL_DATABASE", value_name = "URL", hide_env_values = true)]
+    pub database: Option<String>,
+    /// Where the API and the dashboard listen
+    #[arg(long, env = "COMAL_HTTP", value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub http: String,
+    /// Where the spokes' link listens
+    #[arg(long, env = "COMAL_GRPC", value_name = "ADDR", default_value = "0.0.0.0:8443")]
+    pub grpc: String,
+    /// How spokes reach --grpc; join tokens carry it [default: the --grpc address, on this machine]
+    #[arg(long, env = "COMAL_ADVERTISE", value_name = "HOST:PORT", value_parser = advertised)]
+    pub advertise: Option<String>,
+    /// The spoke's Helm chart, for the install line
+    #[arg(long, env = "COMAL_SPOKE_CHART", value_name = "REF", default_value = "charts/comal-spoke")]
+    pub spoke_chart: String,
+    /// A Helm value to add to the install line; repeat it, or put commas between several
+    #[arg(long, env = "COMAL_SPOKE_SET", value_name = "KEY=VALUE", value_delimiter = ',', value_parser = helm_value)]
+    pub spoke_set: Vec<String>,
+    /// How long a join token is valid
+    #[arg(long, env = "COMAL_JOIN_TTL", value_name = "DURATION", default_value = "24h", value_parser = duration)]
+    pub join_ttl: Duration,
+    /// How long a plan or cancel request waits for its cluster
+    #[arg(long, env = "COMAL_COMMAND_TTL", value_name = "DURATION", default_value = "24h", value_parser = duration)]
+    pub command_ttl: Duration,
+    /// How long an approval waits for its cluster
+    #[arg(long, env = "COMAL_APPROVAL_TTL", value_name = "DURATION", default_value = "15m", value_parser = duration)]
+    pub approval_ttl: Duration,
+    /// How long to keep commands, and runs that their cluster has removed
+    #[arg(long, env = "COMAL_HISTORY", value_name = "DURATION", default_value = "30d", value_parser = duration)]
+    pub history: Duration,
+    /// The link's contract fixes this and the next.
+    #[arg(skip = HEARTBEAT_PERIOD)]
+    pub heartbeat_period: Duration,
+    #[arg(skip = SILENCE_LIMIT)]
+    pub silence_limit: Duration,
+}
+
+impl Settings {
+    /// The address for join tokens, given the one that the link is bound to. Port 0 stands for its port.
+    pub fn advertised_address(&self, bound: SocketAddr) -> String {
+        if let Some(address) = self.advertise.as_deref().filter(|address| !address.is_empty()) {
+            return address.strip_suffix(":0").map_or(address.to_owned(), |host| format!("{host}:{}", bound.port()));
+        }
+        let host = if bound.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { bound.ip() };
+        let address = SocketAddr::new(host, bound.port()).to_string();
+        if host.is_loopback() {
+            tracing::warn!(
+                "join tokens will point at {address}, which only spokes on this machine can reach; \
+                 set --advertise HOST:PORT to the address that your clusters see"
+            );
+        }
+        address
+    }
+}
+
+/// An empty variable counts as unset, here and in `helm_value`.
+fn advertised(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    if !text.is_empty() {
+        let (host, _) = split_address(text).map_err(|error| error.to_string())?;
+        if host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()) {
+            return Err(format!("spokes cannot dial {host}; give the name or address at which they reach this hub"));
+        }
+    }
+    Ok(text.to_owned())
+}
+
+fn helm_value(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    let is_pair = text.split_once('=').is_some_and(|(key, _)| !key.is_empty());
+    if text.is_empty() || (is_pair && !text.contains(char::is_control)) {
+        Ok(text.to_owned())
+    } else {
+        Err("expected KEY=VALUE on one line; a comma starts the next pair, so write a list as KEY[0]=A,KEY[1]=B")
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+    let parse = || {
+        let span: Span = text.trim().parse().ok()?;
+        Duration::try_from(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
+    };
+    parse()
+        .filter(|duration| (Duration::from_secs(1)..=LONGEST).contains(duration))
+        .ok_or("expected a duration between 1s and 3650d, such as 15m, 24h or 30d")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::Command;
+
+    impl Settings {
+        pub fn from_flags(flags: &[&str]) -> Result<Self, clap::Error> {
+            match Command::try_parse_from(["comal-hub", "serve"].iter().chain(flags))? {
+                Command::Serve(settings) => Ok(*settings),
+                Command::Openapi => unreachable!(),
+            }
+        }
+    }
+
+    #[test]
+    fn spokes_are_sent_to_an_address_that_can_be_dialled() {
+        for (advertise, bound, expected) in [
+            ("", "0.0.0.0:8443", "127.0.0.1:8443"),
+            ("", "[fd00::1]:8443", "[fd00::1]:8443"),
+            ("hub.example:443", "0.0.0.0:8443", "hub.example:443"),
+            ("hub.example:0", "0.0.0.0:40000", "hub.example:40000"),
+        ] {
+            let settings = Settings::from_flags(&["--advertise", advertise]).unwrap();
+            assert_eq!(settings.advertised_address(bound.parse().unwrap()), expected);
+        }
+    }
+
+    #[test]
+    fn bad_flags_are_refused_with_the_fix() {
+        for (flag, expected) in [
+            ("--advertise=hub.example", "HOST:PORT"),
+            ("--advertise=0.0.0.0:8443", "cannot dial"),
+            ("--spoke-set=list={a,b}", "KEY[0]=A"),
+            ("--join-ttl=0s", "between 1s"),
+            ("--history=-1h", "between 1s"),
+            ("--approval-ttl=15", "such as 15m"),
+        ] {
+            let error = Settings::from_flags(&[flag]).err().unwrap().to_string();
+            assert!(error.contains(expected), "{flag}: {error}");
+        }
+    }
+}
