@@ -1,0 +1,184 @@
+//! Sorts an engine's output into progress, which is safe to show at once, and text that may hold
+//! values, which must wait until the secrets among them are known.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use comal_wire::runner::Failure;
+use serde_json::Value;
+
+use super::diagnostic::Diagnostic;
+use crate::failure::Failed;
+
+const MAX_HELD_BYTES: usize = 16 * 1024 * 1024;
+const MAX_DIAGNOSTICS: usize = 200;
+const MAX_HEADLINES: usize = 3;
+/// How an apply refuses a plan that no longer fits, before it changes anything.
+const OUTDATED_PLAN: [&str; 4] = [
+    "Saved plan is stale",
+    "Saved plan does not match the given state",
+    "Inconsistent dependency lock file",
+    "Mismatch between input and plan variable value",
+];
+
+/// Whole lines, up to a limit.
+#[derive(Default)]
+pub struct Held {
+    text: String,
+    full: bool,
+}
+
+impl Held {
+    pub fn push(&mut self, line: &str) {
+        if !self.full {
+            self.full = self.text.len() + line.len() > MAX_HELD_BYTES;
+            self.text.push_str(if self.full { "(further output is left out)" } else { line });
+            self.text.push('\n');
+        }
+    }
+
+    /// An engine that can save its state nowhere prints it.
+    fn without_state(&self) -> &str {
+        if self.text.contains("\"lineage\"") { "(output that holds state is left out)\n" } else { &self.text }
+    }
+}
+
+#[derive(Default)]
+pub struct Transcript {
+    diagnostics: Vec<Diagnostic>,
+    provisioners: Held,
+    /// What is on stdout, yet is no event.
+    stray: Held,
+    pub(super) stderr: Held,
+    pub(super) status: ExitStatus,
+    began_changing: bool,
+    /// State that could be written neither to the backend nor to a file.
+    pub dumped_state: Option<String>,
+}
+
+impl Transcript {
+    /// Takes a line of the `-json` stream, and returns the progress in it.
+    pub(super) fn read_event(&mut self, line: &str) -> Option<String> {
+        let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else {
+            self.stray.push(line);
+            return None;
+        };
+        let (kind, message) = (event["type"].as_str().unwrap_or_default(), event["@message"].as_str()?);
+        self.began_changing |= kind == "apply_start";
+        match kind {
+            _ if event["state"].is_object() => self.dumped_state = Some(event["state"].to_string()),
+            "diagnostic" => self.add(Diagnostic::from_json(&event["diagnostic"])),
+            "provision_progress" => self.provisioners.push(message),
+            "refresh_start" | "apply_start" | "apply_progress" | "apply_complete" | "apply_errored"
+            | "provision_start" | "provision_errored" => return Some(without_id(message, &event["hook"])),
+            "change_summary" if event["changes"]["operation"] != "plan" => return Some(message.to_owned()),
+            _ => {}
+        }
+        None
+    }
+
+    /// Warnings give way to errors.
+    fn add(&mut self, diagnostic: Diagnostic) {
+        if self.diagnostics.len() < MAX_DIAGNOSTICS / if diagnostic.is_error { 1 } else { 2 } {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.status.success()
+    }
+
+    pub fn refused_outdated_plan(&self) -> bool {
+        let is_outdated = |error: &Diagnostic| OUTDATED_PLAN.contains(&error.summary.as_str());
+        !self.succeeded() && !self.began_changing && self.diagnostics.iter().any(is_outdated)
+    }
+
+    /// All that was held back, for the log.
+    pub fn held_text(&self) -> String {
+        let diagnostics: String = self.diagnostics.iter().map(|diagnostic| format!("\n{diagnostic}")).collect();
+        [&self.provisioners.text, &diagnostics, self.stray.without_state(), self.stderr.without_state()].concat()
+    }
+
+    /// For when the secrets cannot be learned: keeps only what holds no values.
+    pub fn forget_values(&mut self) {
+        self.diagnostics.extend(Diagnostic::errors_in(self.stderr.without_state()));
+        self.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.detail.clear());
+        (self.provisioners, self.stray, self.stderr) = Default::default();
+        self.stderr.push("Details are left out: the secrets that they may hold could not be learned.");
+    }
+
+    /// `command` is as the user knows it: `tofu init`.
+    pub fn failure(&self, kind: Failure, command: &str) -> Failed {
+        let errors: Vec<_> = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).collect();
+        let stderr = self.stderr.without_state();
+        let printed = Diagnostic::errors_in(stderr);
+        let mut headlines: Vec<_> = errors.iter().copied().chain(&printed).map(Diagnostic::headline).collect();
+        headlines.dedup();
+        if headlines.len() > MAX_HEADLINES {
+            let more = headlines.split_off(MAX_HEADLINES).len();
+            headlines.push(format!("and {more} more"));
+        }
+        let message = match self.status.signal() {
+            Some(signal) => format!("{command} was killed by signal {signal}, perhaps for lack of memory"),
+            None if headlines.is_empty() => format!("{command} failed ({}); see the log", self.status),
+            None => format!("{command} failed: {}", headlines.join("; ")),
+        };
+        let detail: String = errors.iter().map(|error| format!("{error}\n")).chain([stderr.to_owned()]).collect();
+        Failed { kind, message, detail: detail.trim().to_owned() }
+    }
+}
+
+/// An ID can be a secret, or the hash of one.
+fn without_id(message: &str, hook: &Value) -> String {
+    let address = hook["resource"]["addr"].as_str().unwrap_or_default();
+    let progress = message.strip_prefix(address).unwrap_or(message);
+    let (words, _) = progress.split_once(" [").unwrap_or((progress, ""));
+    let elapsed = hook["elapsed_seconds"].as_u64().filter(|_| words.ends_with("..."));
+    format!("{address}{words}{}", elapsed.map(|seconds| format!(" [{seconds}s elapsed]")).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn progress_has_addresses_and_no_ids() {
+        for (kind, message, expected) in [
+            ("refresh_start", "Refreshing state... [id=secret]", "Refreshing state... [10s elapsed]"),
+            ("apply_progress", "Still modifying... [id=secret, 10s elapsed]", "Still modifying... [10s elapsed]"),
+            ("apply_complete", "Creation complete after 10s [id=a [secret]]", "Creation complete after 10s"),
+        ] {
+            let event = json!({"type": kind, "@message": format!("a.b[\"x [y\"]: {message}"),
+                               "hook": {"resource": {"addr": "a.b[\"x [y\"]"}, "elapsed_seconds": 10}});
+            let progress = Transcript::default().read_event(&event.to_string());
+            assert_eq!(progress, Some(format!("a.b[\"x [y\"]: {expected}")));
+        }
+    }
+
+    #[test]
+    fn printed_state_reaches_neither_the_log_nor_the_failure() {
+        let mut transcript = Transcript::default();
+        for line in ["{", "  \"lineage\": \"1\",", "  \"password\": \"canary\"", "}"] {
+            transcript.stderr.push(line);
+            assert_eq!(transcript.read_event(line), None);
+        }
+        let text = transcript.held_text() + &transcript.failure(Failure::Apply, "tofu apply").detail;
+        assert!(text.contains("left out") && !text.contains("canary"), "{text}");
+    }
+
+    #[test]
+    fn forgetting_values_keeps_summaries_and_places() {
+        let mut transcript = Transcript::default();
+        let diagnostic = json!({"severity": "error", "summary": "Refused", "detail": "canary",
+                                "range": {"filename": "a.tf", "start": {"line": 4}}, "snippet": {"code": "canary"}});
+        transcript.read_event(&json!({"type": "diagnostic", "@message": "", "diagnostic": diagnostic}).to_string());
+        transcript.read_event(&json!({"type": "provision_progress", "@message": "canary"}).to_string());
+        transcript.stderr.push("canary");
+        transcript.forget_values();
+        let failed = transcript.failure(Failure::Apply, "tofu apply");
+        assert_eq!(failed.message, "tofu apply failed: Refused (a.tf:4)");
+        assert!(!(transcript.held_text() + &failed.detail).contains("canary"));
+    }
+}

@@ -1,0 +1,79 @@
+//! What a module's files declare, in HCL or in JSON. Their faults are for the engine to report.
+
+use std::collections::BTreeSet;
+
+use hcl::eval::{Context, Evaluate};
+use serde_json::{Map, Value, json};
+
+const BACKEND_BLOCKS: [&str; 3] = ["backend", "cloud", "state_store"];
+
+#[derive(Debug, Default)]
+pub struct Declarations {
+    /// A file declares a backend, or could not be read and so might.
+    pub may_have_backend: bool,
+    /// An ephemeral variable is not in the plan, so the apply needs it again.
+    pub has_ephemeral: bool,
+    /// The names of sensitive and ephemeral variables.
+    pub(super) sensitive: BTreeSet<String>,
+    /// By variable. An override file may give a second one.
+    pub(super) defaults: Vec<(String, Value)>,
+}
+
+impl Declarations {
+    pub(super) fn add_file(&mut self, name: &str, text: Option<&str>) {
+        let Some(file) = text.and_then(|text| parse(name, text)) else {
+            self.may_have_backend = true;
+            return;
+        };
+        self.may_have_backend |=
+            bodies(&file, "terraform").any(|settings| BACKEND_BLOCKS.iter().any(|block| settings.contains_key(*block)));
+        for (name, declared) in bodies(&file, "variable").flatten() {
+            for variable in objects(declared) {
+                let is = |flag: &str| variable.get(flag).is_some_and(|value| value == true || value == "true");
+                self.has_ephemeral |= is("ephemeral");
+                if is("sensitive") || is("ephemeral") {
+                    self.sensitive.insert(name.clone());
+                }
+                self.defaults.extend(variable.get("default").map(|value| (name.clone(), value.clone())));
+            }
+        }
+    }
+}
+
+/// Gives both syntaxes the shape of the JSON one.
+pub(super) fn parse(name: &str, text: &str) -> Option<Value> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if name.ends_with(".json") { serde_json::from_str(&text).ok() } else { Some(to_json(&hcl::parse(&text).ok()?)) }
+}
+
+/// Keeps the blocks of interest, and the attributes that are constants.
+fn to_json(body: &hcl::Body) -> Value {
+    let mut object = Map::new();
+    for block in body.blocks().filter(|block| is_of_interest(block.identifier())) {
+        let labelled =
+            block.labels().iter().rfold(to_json(block.body()), |inner, label| json!({label.as_str(): inner}));
+        if let Value::Array(blocks) = object.entry(block.identifier()).or_insert_with(|| json!([])) {
+            blocks.push(labelled);
+        }
+    }
+    for attribute in body.attributes() {
+        if let Some(value) = attribute.expr().evaluate(&Context::new()).ok().and_then(|v| serde_json::to_value(v).ok())
+        {
+            object.insert(attribute.key().to_owned(), value);
+        }
+    }
+    Value::Object(object)
+}
+
+fn is_of_interest(block: &str) -> bool {
+    matches!(block, "terraform" | "variable") || BACKEND_BLOCKS.contains(&block)
+}
+
+fn bodies<'a>(file: &'a Value, block: &'a str) -> impl Iterator<Item = &'a Map<String, Value>> {
+    objects(file).filter_map(move |top| top.get(block)).flat_map(objects)
+}
+
+/// In the JSON syntax, a list of objects may stand wherever one does.
+fn objects(value: &Value) -> impl Iterator<Item = &Map<String, Value>> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_object)
+}

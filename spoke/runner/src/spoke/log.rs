@@ -1,0 +1,142 @@
+//! The run's log. Text is masked on its way in, and writing never waits for a reader.
+
+use comal_wire::runner::{AppendLogRequest, LOG_CHUNK_BYTES, MAX_LOG_BYTES};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::{mpsc, watch};
+use tokio::time::timeout;
+use tonic::Code;
+
+use super::{PATIENCE, Spoke, is_transient};
+use crate::mask::{Masker, printable};
+use crate::stop::{Reason, Stop};
+
+const FULL: &str = "\nThe log has reached its limit. The rest is left out.\n";
+
+pub struct Log {
+    pub masker: Masker,
+    /// The length of the run's log, once all that is queued is sent.
+    end: u64,
+    full: bool,
+    readers: [Reader; 2],
+}
+
+/// A task that takes the log somewhere.
+struct Reader {
+    queue: mpsc::UnboundedSender<String>,
+    position: watch::Receiver<u64>,
+}
+
+/// The task's side of a [`Reader`].
+struct Feed {
+    queue: mpsc::UnboundedReceiver<String>,
+    position: watch::Sender<u64>,
+    pending: String,
+}
+
+impl Log {
+    pub fn start(spoke: Spoke, offset: u64, stop: Stop) -> Self {
+        let readers = [Reader::spawn(offset, |feed| send(feed, spoke, stop)), Reader::spawn(offset, print)];
+        Self { masker: Masker::default(), end: offset, full: false, readers }
+    }
+
+    /// Takes whole lines: a secret that is split between two calls would be missed.
+    pub fn write(&mut self, lines: &str) {
+        if self.full {
+            return;
+        }
+        let mut text = printable(&self.masker.mask(lines.strip_suffix('\n').unwrap_or(lines))) + "\n";
+        let room = MAX_LOG_BYTES.saturating_sub(self.end.saturating_add(FULL.len() as u64)) as usize;
+        if text.len() > room {
+            text.truncate(text.floor_char_boundary(room));
+            text.push_str(FULL);
+            self.full = true;
+        }
+        self.end = self.end.saturating_add(text.len() as u64);
+        for reader in &self.readers {
+            // A reader that has given up misses the rest.
+            let _ = reader.queue.send(text.clone());
+        }
+    }
+
+    /// Waits until what is written has arrived, or cannot.
+    pub async fn flush(&self) {
+        for reader in &self.readers {
+            let _ = timeout(PATIENCE, reader.position.clone().wait_for(|position| *position >= self.end)).await;
+        }
+    }
+}
+
+impl Reader {
+    fn spawn<F: Future<Output = ()> + Send + 'static>(offset: u64, read: impl FnOnce(Feed) -> F) -> Self {
+        let ((sender, receiver), (progress, position)) = (mpsc::unbounded_channel(), watch::channel(offset));
+        tokio::spawn(read(Feed { queue: receiver, position: progress, pending: String::new() }));
+        Self { queue: sender, position }
+    }
+}
+
+impl Feed {
+    /// All that is waiting, in whole characters, up to the size of a chunk.
+    async fn next(&mut self) -> Option<AppendLogRequest> {
+        if self.pending.is_empty() {
+            self.pending = self.queue.recv().await?;
+        }
+        while self.pending.len() < LOG_CHUNK_BYTES
+            && let Ok(text) = self.queue.try_recv()
+        {
+            self.pending.push_str(&text);
+        }
+        let data: String = self.pending.drain(..self.pending.floor_char_boundary(LOG_CHUNK_BYTES)).collect();
+        Some(AppendLogRequest { offset: *self.position.borrow(), data: data.into_bytes() })
+    }
+
+    fn delivered(&self, chunk: &AppendLogRequest) {
+        self.position.send_replace(chunk.offset.saturating_add(chunk.data.len() as u64));
+    }
+}
+
+async fn send(mut feed: Feed, spoke: Spoke, stop: Stop) {
+    while let Some(chunk) = feed.next().await {
+        // An apply may outlast any outage, so its log never gives up on one.
+        while let Err(status) = spoke.append_log(chunk.clone()).await {
+            if status.code() == Code::PermissionDenied {
+                stop.request(Reason::Disowned);
+            }
+            if !is_transient(&status) {
+                return;
+            }
+        }
+        feed.delivered(&chunk);
+    }
+}
+
+async fn print(mut feed: Feed) {
+    let mut stdout = tokio::io::stdout();
+    while let Some(chunk) = feed.next().await {
+        if stdout.write_all(&chunk.data).await.is_err() || stdout.flush().await.is_err() {
+            return;
+        }
+        feed.delivered(&chunk);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn chunks_are_bounded_contiguous_and_in_whole_characters() {
+        let (sender, queue) = mpsc::unbounded_channel();
+        let mut feed = Feed { queue, position: watch::Sender::new(7), pending: String::new() };
+        let texts = ["a".to_owned(), "é€".repeat(LOG_CHUNK_BYTES / 2), "end".to_owned()];
+        texts.iter().for_each(|text| sender.send(text.clone()).unwrap());
+        drop(sender);
+        let mut received = String::new();
+        while let Some(chunk) = feed.next().await {
+            assert!(chunk.data.len() <= LOG_CHUNK_BYTES);
+            assert_eq!(chunk.offset, 7 + received.len() as u64);
+            received.push_str(std::str::from_utf8(&chunk.data).unwrap());
+            feed.delivered(&chunk);
+        }
+        assert!(received == texts.concat());
+    }
+}
