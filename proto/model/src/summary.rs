@@ -60,6 +60,7 @@ pub enum Action {
 /// One side of a changed attribute.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[schema(as = PlanValue)]
 pub enum Value {
     /// Null, or not there.
     Absent,
@@ -75,13 +76,16 @@ pub enum Value {
     Withheld,
 }
 
+/// utoipa takes any field of a type called `Value` for arbitrary JSON.
+type PlanValue = Value;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AttributeChange {
     /// As Terraform code would write it: `spec[0].replicas`, `labels["app.kubernetes.io/name"]`.
     pub path: String,
-    pub before: Value,
-    pub after: Value,
+    pub before: PlanValue,
+    pub after: PlanValue,
     pub cause: Cause,
     pub forces_replacement: bool,
 }
@@ -108,8 +112,8 @@ pub struct ResourceChange {
 pub struct OutputChange {
     pub name: String,
     pub action: Action,
-    pub before: Value,
-    pub after: Value,
+    pub before: PlanValue,
+    pub after: PlanValue,
 }
 
 /// What a plan would do, with no sensitive value in it.
