@@ -46,9 +46,10 @@ fn render(layers: &[Layer], now: Timestamp) -> String {
     table(["LAYER", "STATUS", "PLAN", "CHECKED", "MESSAGE"], rows)
 }
 
-/// A synced layer's latest plan has been applied, so its counts are history.
+/// The latest plan, unless its counts may be history.
 fn outstanding(layer: &Layer) -> Option<&PlanOutline> {
-    layer.plan.as_ref().filter(|plan| plan.changes && layer.status != SyncStatus::Synced)
+    let is_behind = layer.waiting_run.is_some() || matches!(layer.status, SyncStatus::Drifted | SyncStatus::Unapplied);
+    layer.plan.as_ref().filter(|plan| plan.changes && is_behind)
 }
 
 #[cfg(test)]
@@ -58,7 +59,7 @@ mod tests {
 
     #[test]
     fn each_layer_takes_one_line() {
-        let synced = Layer { name: "dns".into(), status: SyncStatus::Synced, message: "".into(), ..drifted_layer() };
+        let synced = Layer { name: "dns".into(), status: SyncStatus::Synced, message: "".into(), waiting_run: None, ..drifted_layer() };
         let hostile = Layer { name: "odd".into(), message: "one\ntwo \u{1b}[2J".into(), ..failed_layer() };
         insta::assert_snapshot!(render(&[synced, drifted_layer(), failed_layer(), hostile], NOW));
     }

@@ -25,7 +25,7 @@ fn resource(change: &ResourceChange) -> String {
         Some(verb.to_owned()),
         change.previous_address.as_ref().map(|address| format!("was {address}")),
         (change.importing && change.action != Action::Import).then(|| "import".into()),
-        change.reason.as_ref().map(|reason| reason.replace('_', " ")),
+        change.reason.as_ref().map(|reason| reason.rsplit("_because_").next().unwrap_or(reason).replace('_', " ")),
         origin(change.cause).map(str::to_owned),
     ];
     let notes = one_line(&notes.into_iter().flatten().collect::<Vec<_>>().join(", "));

@@ -1,0 +1,65 @@
+import { screen, waitFor } from "@testing-library/react";
+import { userEvent } from "@testing-library/user-event";
+import { expect, test } from "vitest";
+
+import { FakeHub } from "../testing/hub";
+import { open, WEB } from "../testing/open";
+import { cluster, outline, run } from "../testing/samples";
+
+const expectLog = (text: string) => waitFor(() => expect(screen.getByRole("log").textContent).toBe(text));
+
+test("a failed layer gives its cause and the engine's words, and nothing to approve", async () => {
+  const hub = new FakeHub();
+  hub.report({ status: "failed", reason: "PlanFailed", message: "the plan failed", detail: "Error: Unclosed block" });
+  open(hub, WEB);
+  expect(await screen.findByRole("region", { name: "Status" })).toHaveTextContent(
+    /failed\.the plan failed PlanFailedError: Unclosed block$/,
+  );
+  expect(await screen.findByText("No runs yet")).toBeVisible();
+  expect(screen.queryByRole("button", { name: /Approve|Cancel/ })).toBeNull();
+});
+
+test("a layer that is deleted while open says so", async () => {
+  const hub = new FakeHub();
+  open(hub, WEB);
+  await screen.findByRole("heading", { name: "web" });
+  hub.layers = [];
+  hub.emit({ kind: "cluster", cluster: "staging" });
+  expect(await screen.findByText("There is no such layer")).toBeVisible();
+  expect(screen.queryByRole("button", { name: "Plan" })).toBeNull();
+});
+
+test("the log goes on when its run is approved, with no line twice", async () => {
+  const hub = new FakeHub();
+  hub.awaitApproval(1);
+  hub.logs["web-1"] = "\u001b[1mplanned\u001b[0m\n";
+  open(hub, WEB);
+  await expectLog("planned\n");
+
+  hub.runs = [run(1, { phase: "Applying" })];
+  hub.logs["web-1"] += "applying\n";
+  hub.report({ status: "drifted", plan: outline(1), activeRun: "web-1" });
+  await expectLog("planned\napplying\n");
+  hub.logs["web-1"] += "done\n";
+  await expectLog("planned\napplying\ndone\n");
+});
+
+test("choosing an older run shows its log, and leaves the plan to approve on screen", async () => {
+  const hub = new FakeHub();
+  hub.awaitApproval(1);
+  hub.awaitApproval(2);
+  hub.logs = { "web-1": "older", "web-2": "newer" };
+  open(hub, WEB);
+  await expectLog("newer");
+  await userEvent.click(screen.getByRole("link", { name: /web-1 Superseded/ }));
+  await expectLog("older");
+  expect(screen.getByRole("region", { name: "Latest plan" })).toHaveTextContent("Run web-2");
+});
+
+test("a log that the cluster withholds is explained", async () => {
+  const hub = new FakeHub();
+  hub.clusters = [cluster({ withholdsValues: true })];
+  hub.awaitApproval(1);
+  open(hub, WEB);
+  expect(await screen.findByText("This cluster withholds its logs from the hub")).toBeVisible();
+});

@@ -1,0 +1,27 @@
+import type { Layer } from "../api/types";
+import { STATUSES } from "../status/looks";
+import { inOrder, withoutColour } from "../widgets/text";
+
+export function Why({ layer }: { layer: Layer }) {
+  const { tone, sentence, icon: Icon } = STATUSES[layer.status];
+  return (
+    <section className={`why tone-${tone}`} aria-label="Status">
+      <Icon size={20} />
+      <div>
+        <div aria-live="polite">
+          <strong>{sentence}</strong>
+          <p className="sentence">
+            {layer.message} {layer.status === "failed" && layer.reason && <span className="chip">{layer.reason}</span>}
+          </p>
+        </div>
+        {layer.detail && (
+          <pre>
+            {inOrder(withoutColour(layer.detail))
+              .replace(/^\s*\n/, "")
+              .trimEnd()}
+          </pre>
+        )}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,79 @@
+import { fireEvent, screen, waitFor } from "@testing-library/react";
+import { expect, test, vi } from "vitest";
+
+import { signIn } from "../session/token";
+import { FakeHub, problem, TOKEN } from "../testing/hub";
+import { open, WEB } from "../testing/open";
+import { layer } from "../testing/samples";
+import { followEvents } from "./stream";
+
+async function watching() {
+  const hub = new FakeHub();
+  open(hub, "/");
+  await screen.findByText("Live");
+  await screen.findByRole("row", { name: /web Synced/ });
+  return hub;
+}
+
+const failedRow = () => screen.findByRole("row", { name: /web Failed/ });
+
+test("an event updates the page", async () => {
+  (await watching()).report({ status: "failed" });
+  expect(await failedRow()).toBeVisible();
+  expect(await screen.findByRole("button", { name: /^Failed 1/ })).toBeVisible();
+});
+
+test("an event is not lost to an answer that was already on its way", async () => {
+  const hub = new FakeHub();
+  let deliver: (response: Response) => void = () => undefined;
+  hub.intercept = (path) => (path.endsWith("/web") ? new Promise((resolve) => (deliver = resolve)) : undefined);
+  open(hub, WEB);
+  await screen.findByText("Live");
+  hub.intercept = () => undefined;
+  hub.report({ message: "newer" });
+  deliver(Response.json(layer({ message: "older" })));
+  expect(await screen.findByText("newer")).toBeVisible();
+});
+
+test("a lost stream is announced, and what it missed is fetched", async () => {
+  const hub = await watching();
+  hub.intercept = (path) => (path === "events" ? problem(502, "down") : undefined);
+  hub.hangUp();
+  expect(await screen.findByRole("alert")).toHaveTextContent("connection to the hub is lost");
+
+  hub.report({ status: "failed" });
+  hub.intercept = () => undefined;
+  await screen.findByText("Live");
+  expect(await failedRow()).toBeVisible();
+  expect(screen.queryByRole("alert")).toBeNull();
+});
+
+test("a hidden tab releases its stream, and catches up when shown", async () => {
+  const hub = await watching();
+  const become = (state: DocumentVisibilityState) => {
+    vi.spyOn(document, "visibilityState", "get").mockReturnValue(state);
+    fireEvent(document, new Event("visibilitychange"));
+  };
+  become("hidden");
+  await waitFor(() => expect(hub.streams.size).toBe(0));
+  hub.report({ status: "failed" });
+  become("visible");
+  expect(await failedRow()).toBeVisible();
+});
+
+test("a stream that falls silent counts as lost", async ({ onTestFinished }) => {
+  const [stop, onEvent, onLost] = [new AbortController(), vi.fn(), vi.fn()];
+  onTestFinished(() => {
+    stop.abort();
+    vi.useRealTimers();
+  });
+  vi.useFakeTimers();
+  vi.stubGlobal("fetch", new FakeHub().fetch);
+  signIn(TOKEN);
+  void followEvents({ onEvent, onLost }, stop.signal);
+
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect([onEvent.mock.calls.length, onLost.mock.calls.length]).toEqual([1, 0]);
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect([onEvent.mock.calls.length, onLost.mock.calls.length]).toEqual([2, 1]);
+});

@@ -1,0 +1,55 @@
+import { render, screen } from "@testing-library/react";
+import { userEvent } from "@testing-library/user-event";
+import { expect, test } from "vitest";
+
+import type { ResourceChange, Value } from "../api/types";
+import { known, resource, summary } from "../testing/samples";
+import { Diff } from "./Diff";
+
+type Attribute = ResourceChange["attributes"][number];
+
+const attribute = (before: Value, after: Value, changes: Partial<Attribute> = {}): Attribute => ({
+  path: "size",
+  before,
+  after,
+  cause: "none",
+  forcesReplacement: false,
+  ...changes,
+});
+
+test("destroys come first", () => {
+  const actions = ["create", "update", "replace", "delete"] as const;
+  render(<Diff summary={summary({ resources: actions.map((action) => resource("a.b", { action })) })} />);
+  const verbs = screen.getAllByRole("listitem").map((item) => item.textContent.split(" ")[1]);
+  expect(verbs).toEqual(["Destroy", "Replace", "Update", "Create"]);
+});
+
+test.each<[Attribute, string]>([
+  [attribute(known(5), known(2), { cause: "outside" }), "5 → 2changed outside"],
+  [attribute(known(1), known(2), { cause: "code", forcesReplacement: true }), "1 → 2changed in codeforces replacement"],
+  [attribute({ kind: "sensitive" }, { kind: "computed" }), "(sensitive) → (known after apply)"],
+  [attribute({ kind: "withheld" }, { kind: "withheld" }), "(withheld)"],
+  [attribute(known("old"), { kind: "absent" }), '"old" → null'],
+  [attribute({ kind: "absent" }, known("<img src=x>\u202e")), '"<img src=x>\\u202e"'],
+])("attribute %$ is put in words", (change, expected) => {
+  render(<Diff summary={summary({ resources: [resource("a.b", { attributes: [change] })] })} />);
+  expect(screen.getByText("size").closest("li")?.textContent).toBe(`size${expected}`);
+});
+
+test("what is left out is counted", () => {
+  const resources = [resource("a.b", { omittedAttributes: 1 })];
+  render(<Diff summary={summary({ resources, omittedResources: 1200, valuesWithheld: true })} />);
+  for (const note of [/^1 more attribute not shown/, /^1,200 more resources not shown/, /withholds values/]) {
+    expect(screen.getByText(note)).toBeVisible();
+  }
+});
+
+test("a long plan folds its later resources, which open on request", async () => {
+  const resources = Array.from({ length: 21 }, (_, index) =>
+    resource(`a.n${index}`, { attributes: [attribute(known(0), known(`value ${index}`))] }),
+  );
+  render(<Diff summary={summary({ resources })} />);
+  expect(screen.queryByText('"value 20"')).toBeNull();
+  await userEvent.click(screen.getByText("a.n20"));
+  expect(await screen.findByText('"value 20"')).toBeVisible();
+});

@@ -1,0 +1,55 @@
+import "./plan.css";
+
+import { useQuery } from "@tanstack/react-query";
+
+import type { Layer, PlanOutline, Summary } from "../api/types";
+import { runQuery } from "../run/queries";
+import { Badge } from "../status/Badge";
+import { PHASES } from "../status/looks";
+import { Card } from "../widgets/Card";
+import { Empty } from "../widgets/Empty";
+import { Loaded } from "../widgets/Loaded";
+import { shortHash } from "../widgets/text";
+import { Diff } from "./Diff";
+import { countsInWords } from "./words";
+
+/** The layer's latest finished plan. */
+export function PlanCard({ layer }: { layer: Layer }) {
+  const { plan } = layer;
+  const run = useQuery(runQuery(layer, plan?.run));
+  return (
+    <Card title="Latest plan" aside={run.data && <Badge look={PHASES[run.data.phase]} />}>
+      {plan ? (
+        <Loaded query={run} what="the plan">
+          {(detail) => <Plan outline={plan} summary={detail?.summary} />}
+        </Loaded>
+      ) : (
+        <Empty title="No plan yet">It shows here once a run has finished planning.</Empty>
+      )}
+    </Card>
+  );
+}
+
+function Plan({ outline, summary }: { outline: PlanOutline; summary: Summary | null | undefined }) {
+  const source = (
+    <>
+      Run {outline.run} at commit <code title={outline.commit}>{shortHash(outline.commit)}</code>
+    </>
+  );
+  if (!outline.changes) return <Empty title="No changes">{source} found nothing to apply.</Empty>;
+  return (
+    <>
+      <div className="plan-outline spread">
+        <strong>{countsInWords(outline)}</strong>
+        <span className="muted">
+          {source} · digest <code title={outline.digest}>{shortHash(outline.digest)}</code>
+        </span>
+      </div>
+      {summary ? (
+        <Diff key={outline.digest} summary={summary} />
+      ) : (
+        <Empty title="The hub does not have this plan’s details">A new plan will bring them.</Empty>
+      )}
+    </>
+  );
+}

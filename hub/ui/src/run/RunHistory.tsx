@@ -1,0 +1,69 @@
+import "./run.css";
+
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+
+import type { LayerName, Run } from "../api/types";
+import { Counts } from "../plan/Counts";
+import { Badge } from "../status/Badge";
+import { PHASES } from "../status/looks";
+import { Card } from "../widgets/Card";
+import { Empty } from "../widgets/Empty";
+import { Loaded } from "../widgets/Loaded";
+import { Time } from "../widgets/Time";
+import { runsQuery } from "./queries";
+
+const TRIGGERS: Record<Run["trigger"], string> = {
+  request: "Requested",
+  revision: "New code",
+  period: "Periodic check",
+  retry: "Retry",
+  unknown: "Started",
+};
+
+export function RunHistory({ layer, selected }: { layer: LayerName; selected: string | undefined }) {
+  const query = useInfiniteQuery(runsQuery(layer));
+  const runs = query.data?.pages.flatMap((page) => page.items) ?? [];
+  return (
+    <Card title="Runs">
+      <Loaded query={query} what="the runs">
+        {() =>
+          runs.length > 0 ? (
+            <ul className="runs">
+              {runs.map((run) => (
+                <RunItem key={run.uid} run={run} selected={run.name === selected} />
+              ))}
+            </ul>
+          ) : (
+            <Empty title="No runs yet" />
+          )
+        }
+      </Loaded>
+      {query.hasNextPage && (
+        <div className="card-footer">
+          <button className="button" disabled={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+            Older runs
+          </button>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function RunItem({ run, selected }: { run: Run; selected: boolean }) {
+  return (
+    <li>
+      <Link to={{ search: `?run=${encodeURIComponent(run.name)}`, hash: "log" }} replace aria-current={selected}>
+        <span className="spread">
+          <strong>{run.name}</strong> <Badge look={PHASES[run.phase]} />
+        </span>{" "}
+        <span className="spread">
+          <span className="muted">
+            {TRIGGERS[run.trigger]} · <Time at={run.createdAt} />
+          </span>{" "}
+          {run.plan?.changes && <Counts plan={run.plan} />}
+        </span>
+      </Link>
+    </li>
+  );
+}

@@ -1,0 +1,110 @@
+import type { Command, HubEvent, Layer } from "../api/types";
+import { cluster, layer, NOON, outline, run, type RunDetail } from "./samples";
+
+export const TOKEN = "right+token";
+
+export const problem = (status: number, detail: string) => Response.json({ status, detail }, { status });
+
+/** Answers `fetch` as the hub would, from state that a test sets. The browser tests use the real one. */
+export class FakeHub {
+  token = TOKEN;
+  clusters = [cluster()];
+  layers = [layer()];
+  /** Newest first. */
+  runs: RunDetail[] = [];
+  logs: Record<string, string> = {};
+  /** How the cluster answers the latest command. */
+  answer: Pick<Command, "state" | "message"> = { state: "done", message: "" };
+  /** Answers a request in the hub's place, unless it gives undefined. */
+  intercept: (path: string) => Response | Promise<Response> | undefined = () => undefined;
+
+  readonly posted: { path: string; body: unknown }[] = [];
+  readonly streams = new Set<ReadableStreamDefaultController<Uint8Array>>();
+
+  readonly fetch = async (request: Request): Promise<Response> => {
+    const { pathname, searchParams } = new URL(request.url);
+    const path = pathname.replace("/api/v1/", "");
+    if (request.headers.get("Authorization") !== `Bearer ${this.token}`) return problem(401, "wrong token");
+    const intercepted = this.intercept(path);
+    if (intercepted) return intercepted;
+    if (path === "events") return this.openStream(request.signal);
+    if (request.method === "POST") {
+      this.posted.push({ path, body: request.body && (await request.json()) });
+      return Response.json({ ...this.command(), state: "delivered" }, { status: 202 });
+    }
+    const found = this.read(path, searchParams);
+    return found ? Response.json(found) : problem(404, `there is no ${path}`);
+  };
+
+  /** Makes run `number` of `staging/default/web` the one that waits for approval. */
+  awaitApproval(number: number, changes: Partial<RunDetail> = {}) {
+    const earlier = this.runs.map((old): RunDetail => ({ ...old, phase: "Superseded", finishedAt: NOON }));
+    this.runs = [run(number, changes), ...earlier];
+    this.report({ status: "drifted", plan: outline(number), waitingRun: `web-${number}` });
+  }
+
+  report(changes: Partial<Layer>) {
+    this.layers = [layer(changes)];
+    this.emit({ kind: "layer", cluster: "staging", namespace: "default", name: "web" });
+  }
+
+  emit(event: HubEvent) {
+    for (const stream of this.streams) stream.enqueue(new TextEncoder().encode(`data: ${JSON.stringify(event)}\n\n`));
+  }
+
+  hangUp() {
+    for (const stream of this.streams) stream.close();
+    this.streams.clear();
+  }
+
+  private openStream(signal: AbortSignal) {
+    const start = (stream: ReadableStreamDefaultController<Uint8Array>) => {
+      this.streams.add(stream);
+      signal.addEventListener("abort", () => {
+        if (this.streams.delete(stream)) stream.error(signal.reason);
+      });
+      this.emit({ kind: "resync" });
+    };
+    return new Response(new ReadableStream({ start }));
+  }
+
+  private command() {
+    const run = this.posted.at(-1)?.path.endsWith("/plan") ? null : this.runs[0]?.name;
+    return { id: `command-${this.posted.length}`, run, expiresAt: NOON, ...this.answer };
+  }
+
+  private read(path: string, query: URLSearchParams): unknown {
+    const [kind, clusterName, , name, runs, runName, log] = path.split("/");
+    if (kind === "fleet") return this.counts();
+    if (kind === "commands") return this.command();
+    if (kind === "clusters") return clusterName ? this.clusters[0] : page(this.clusters, query);
+    if (!clusterName) return page(this.matching(query), query);
+    if (!runs) return this.layers.find((layer) => layer.name === name);
+    if (!runName) return page(this.runs, query);
+    const found = this.runs.find((run) => run.name === runName);
+    if (!log) return found;
+    const text = this.logs[runName] ?? "";
+    const complete = found?.phase !== "Planning" && found?.phase !== "Applying";
+    return { text: text.slice(Number(query.get("offset"))), nextOffset: text.length, complete };
+  }
+
+  private matching(query: URLSearchParams) {
+    const allows = (filter: string, value: string) => query.get(filter)?.split(",").includes(value) ?? true;
+    return this.layers.filter(
+      ({ cluster, status, name }) =>
+        allows("cluster", cluster) && allows("status", status) && name.includes(query.get("q") ?? ""),
+    );
+  }
+
+  private counts() {
+    const layers = { total: this.layers.length, synced: 0, drifted: 0, unapplied: 0, failed: 0, unknown: 0 };
+    for (const { status } of this.layers) layers[status] += 1;
+    return { layers, clusters: { total: this.clusters.length } };
+  }
+}
+
+function page<T>(items: T[], query: URLSearchParams) {
+  const start = Number(query.get("cursor"));
+  const end = start + Number(query.get("limit"));
+  return { items: items.slice(start, end), next: end < items.length ? String(end) : null };
+}

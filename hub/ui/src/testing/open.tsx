@@ -1,0 +1,28 @@
+import { render, screen, waitFor } from "@testing-library/react";
+import { userEvent } from "@testing-library/user-event";
+import { createMemoryRouter } from "react-router";
+import { expect, vi } from "vitest";
+
+import { App } from "../app/App";
+import { routes } from "../app/routes";
+import { signIn } from "../session/token";
+import { type FakeHub, TOKEN } from "./hub";
+
+export const WEB = "/layers/staging/default/web";
+
+/** Renders the whole dashboard at `url`. */
+export function open(hub: FakeHub, url: string, { signedIn = true } = {}) {
+  vi.stubGlobal("fetch", hub.fetch);
+  if (signedIn) signIn(TOKEN);
+  const router = createMemoryRouter(routes, { initialEntries: [url] });
+  render(<App router={router} />);
+  return router;
+}
+
+export const button = (name: string | RegExp) => screen.findByRole("button", { name });
+
+/** Clicks a button once it is there and enabled. */
+export async function press(name: string | RegExp) {
+  await waitFor(() => expect(screen.getByRole("button", { name })).toBeEnabled());
+  await userEvent.click(await button(name));
+}

@@ -1,0 +1,26 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+
+const ICONS = { danger: CircleAlert, warning: TriangleAlert, success: CircleCheck, info: Info };
+
+interface Props {
+  tone: keyof typeof ICONS;
+  title?: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+/** A message that screen readers announce: at once if it is bad news. */
+export function Notice({ tone, title, action, children }: Props) {
+  const Icon = ICONS[tone];
+  return (
+    <div className={`notice tone-${tone}`} role={tone === "danger" || tone === "warning" ? "alert" : "status"}>
+      <Icon size={18} />
+      <div>
+        {title && <strong>{title}</strong>}
+        {children && <p className="sentence">{children}</p>}
+      </div>
+      {action}
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+import { useSyncExternalStore } from "react";
+
+const TICK_MS = 10_000;
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+const words = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+
+function relative(time: Date): string {
+  const seconds = (time.getTime() - Date.now()) / 1000;
+  const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+  if (unit) return words.format(Math.trunc(seconds / unit[1]), unit[0]);
+  // A few seconds ahead is only a difference of clocks.
+  return seconds > 5 ? "in under a minute" : "just now";
+}
+
+function everyTick(listener: () => void) {
+  const timer = setInterval(listener, TICK_MS);
+  return () => clearInterval(timer);
+}
+
+/** `5m ago`, kept current, with the exact time as its tooltip. */
+export function Time({ at }: { at: string | null }) {
+  const text = useSyncExternalStore(everyTick, () => (at ? relative(new Date(at)) : "never"));
+  return at ? (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {text}
+    </time>
+  ) : (
+    text
+  );
+}
