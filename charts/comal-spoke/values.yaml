@@ -29,6 +29,7 @@ engines:
   # -- A mirror of OpenTofu's releases. The default is the project's own.
   opentofuReleases: ""
   # -- The Terraform version for layers that name none, when the runner's image has no terraform.
+  # The default is the one that this release was tested with.
   terraformVersion: ""
 
 runner:
