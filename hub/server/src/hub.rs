@@ -1,6 +1,5 @@
 //! Puts the hub together, and takes it down in order.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -67,8 +66,8 @@ impl Server {
     /// Serves until `stop` resolves.
     pub async fn run(self, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
         let Self { hub, http, grpc } = self;
-        let addresses: [SocketAddr; 2] = [http.local_addr()?, grpc.local_addr()?];
-        tracing::info!(http = %addresses[0], grpc = %addresses[1], advertise = %hub.advertised_address, "listening");
+        let (http_address, grpc_address) = (http.local_addr()?, grpc.local_addr()?);
+        tracing::info!(http = %http_address, grpc = %grpc_address, advertise = %hub.advertised_address, "listening");
 
         let background = async {
             let work = async { tokio::join!(housekeeping::run(&hub), hub.store.follow_other_hubs()) };

@@ -17,6 +17,8 @@ mod link;
 mod run;
 mod secret;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;

@@ -72,7 +72,10 @@ async fn get_cluster(
 }
 
 /// Count clusters by link and layers by status
-#[utoipa::path(get, path = "/fleet", tag = "clusters", responses((status = 200, description = "The counts", body = Fleet)))]
+#[utoipa::path(
+    get, path = "/fleet", tag = "clusters",
+    responses((status = 200, description = "The counts", body = Fleet)),
+)]
 async fn get_fleet(permit: Permit<View>, State(hub): State<Arc<Hub>>) -> Result<Json<Fleet>> {
     hub.store.fleet(&permit).await.map(Json)
 }

@@ -20,6 +20,7 @@ impl Store {
         let mut write = self.write_as(connection).await?;
         let refuse_orphans = Sql::new(
             "UPDATE commands SET state = 'refused', message = 'the run or layer that it was meant for is gone'
+                 || CASE WHEN epoch > 0 THEN '; it was sent before that, and may have taken effect' ELSE '' END
              WHERE cluster = $1 AND state IN ('queued', 'delivered') AND epoch < $2 AND expires_at > $3
                  AND NOT EXISTS (SELECT 1 FROM items WHERE items.cluster = $1 AND items.uid = commands.target_uid)
              RETURNING *",

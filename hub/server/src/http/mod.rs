@@ -39,6 +39,7 @@ pub async fn serve(hub: Arc<Hub>, listener: TcpListener) -> anyhow::Result<()> {
     let router = Router::from(api())
         .route("/healthz", get(get_health))
         .route("/api", any(no_such_route))
+        .route("/api/", any(no_such_route))
         .route("/api/{*rest}", any(no_such_route))
         .fallback_service(get(dashboard::serve))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -67,14 +68,20 @@ pub fn openapi() -> OpenApi {
 }
 
 /// Check that the hub can reach its database
-#[utoipa::path(get, path = "/healthz", tag = "hub", security(()), responses((status = 200, description = "It can", body = Health)))]
+#[utoipa::path(
+    get, path = "/healthz", tag = "hub", security(()),
+    responses((status = 200, description = "It can", body = Health)),
+)]
 async fn get_health(State(hub): State<Arc<Hub>>) -> Result<Json<Health>> {
     hub.store.check().await?;
     Ok(Json(Health { status: "ok".into() }))
 }
 
 /// Get this document
-#[utoipa::path(get, path = "/openapi.json", tag = "hub", security(()), responses((status = 200, description = "OpenAPI 3.1", body = Object)))]
+#[utoipa::path(
+    get, path = "/openapi.json", tag = "hub", security(()),
+    responses((status = 200, description = "OpenAPI 3.1", body = Object)),
+)]
 async fn get_openapi() -> Json<OpenApi> {
     Json(openapi())
 }

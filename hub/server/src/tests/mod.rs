@@ -1,0 +1,30 @@
+//! The hub as its users and spokes see it: real HTTP, real TLS and real databases, on loopback.
+
+/// Makes a test for each database out of every `async fn(Database)` named.
+macro_rules! on_both_databases {
+    ($($test:ident),+ $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test]
+            async fn $test() {
+                crate::tests::rig::on_sqlite(super::$test).await;
+            })+
+        }
+        mod postgres {
+            $(#[tokio::test]
+            async fn $test() {
+                crate::tests::rig::on_postgres(super::$test).await;
+            })+
+        }
+    };
+}
+
+mod api;
+mod commands;
+mod events;
+mod inventory;
+mod joining;
+mod layers;
+mod liveness;
+mod rig;
+mod runs;
+mod storage;

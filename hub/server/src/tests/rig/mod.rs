@@ -1,0 +1,9 @@
+mod database;
+mod hub;
+mod items;
+mod spoke;
+
+pub use database::{Database, on_postgres, on_sqlite};
+pub use hub::{Events, TestHub, WEB};
+pub use items::{DIGEST, layer, layer_item, run, run_item, waiting};
+pub use spoke::{Spoke, Stream, hello};
