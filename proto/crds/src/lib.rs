@@ -1,6 +1,7 @@
 //! comal's Kubernetes resources, in the group `terraform.comal.dev`.
 //!
 //! Doc comments here become the descriptions that `kubectl explain` shows.
+#![expect(clippy::duplicated_attributes, reason = "clippy takes the fields of two printer columns for repeats")]
 
 mod layer;
 pub mod metadata;

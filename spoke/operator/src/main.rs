@@ -1,1 +1,55 @@
-fn main() {}
+//! `comal-spoke`: the operator that plans and applies one cluster's layers.
+
+mod cluster;
+mod engine;
+mod error;
+mod executor;
+mod gateway;
+mod keys;
+mod layer;
+mod link;
+mod options;
+mod run;
+mod source;
+mod spoke;
+mod state;
+mod store;
+#[cfg(test)]
+mod testing;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::options::{Cli, Command};
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_env("COMAL_LOG").unwrap_or_else(|_| "warn,comal=info".into()))
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_writer(std::io::stderr)
+        .init();
+    comal_wire::tls::install_provider();
+    let outcome = match Cli::parse().command {
+        Command::Run(options) => spoke::run(*options).await,
+        Command::Crds => print_crds(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("comal-spoke: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print_crds() -> anyhow::Result<()> {
+    let mut out = std::io::stdout().lock();
+    for definition in comal_crds::definitions() {
+        write!(out, "---\n{}", serde_saphyr::to_string(&definition)?)?;
+    }
+    Ok(())
+}

@@ -69,8 +69,8 @@ impl Layer {
     }
 }
 
-impl Run {
-    pub fn new(run: RunReport, summary: Option<&Summary>) -> Self {
+impl From<RunReport> for Run {
+    fn from(run: RunReport) -> Self {
         Self {
             namespace: run.namespace,
             name: run.name,
@@ -90,8 +90,20 @@ impl Run {
             finished_at: millis(run.finished_at),
             plan: run.plan.map(Plan::from),
             approval: run.approval.map(|a| Approval { by: a.by, at: a.at.as_millisecond(), digest: a.digest }),
-            summary_json: summary.and_then(|summary| serde_json::to_vec(summary).ok()).unwrap_or_default(),
+            summary_json: Vec::new(),
         }
+    }
+}
+
+impl Run {
+    pub fn new(run: RunReport, summary: Option<&Summary>) -> Self {
+        let mut run = Self::from(run);
+        summary.into_iter().for_each(|summary| run.set_summary(summary));
+        run
+    }
+
+    pub fn set_summary(&mut self, summary: &Summary) {
+        self.summary_json = serde_json::to_vec(summary).unwrap_or_default();
     }
 
     /// `uid` is the item's key. A summary that is missing or unreadable is `None`.

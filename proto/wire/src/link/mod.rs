@@ -10,7 +10,6 @@ pub use generated::*;
 use ring::digest::{Context, SHA256};
 pub use token::{InvalidToken, JoinToken};
 
-#[expect(clippy::large_enum_variant, reason = "generated code")]
 mod generated {
     tonic::include_proto!("comal.link.v1");
 }

@@ -1,0 +1,104 @@
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::{Stream, StreamExt, stream};
+use kube::core::DeserializeGuard;
+use kube::runtime::WatchStreamExt;
+use kube::runtime::events::EventType;
+use kube::runtime::reflector::{ObjectRef, Store, store::Writer};
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Client, Resource};
+
+use super::{Object, Subscribers};
+
+/// One watch of a kind, shared by all its readers.
+///
+/// kube's shared streams leave out deletions, which Leases and the hub's inventory depend on.
+#[derive(Clone)]
+pub struct Cache<K: Object> {
+    store: Store<K>,
+    subscribers: Subscribers<Arc<K>>,
+}
+
+impl<K: Object> Cache<K> {
+    /// Returns once the first listing is in.
+    pub async fn start(client: &Client, config: watcher::Config) -> anyhow::Result<Self> {
+        super::check_access::<K>(client).await?;
+        let writer = Writer::default();
+        let cache = Self { store: writer.as_reader(), subscribers: Subscribers::default() };
+        tokio::spawn(cache.clone().follow(client.clone(), config, writer));
+        cache.store.wait_until_ready().await?;
+        Ok(cache)
+    }
+
+    pub fn store(&self) -> Store<K> {
+        self.store.clone()
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
+        self.store.get(&ObjectRef::new(name).within(namespace))
+    }
+
+    pub fn filter(&self, keep: impl Fn(&K) -> bool) -> Vec<Arc<K>> {
+        self.store.state_filter(keep)
+    }
+
+    /// Each object that changes or goes from now on, after the cache shows it.
+    pub fn changes(&self) -> impl Stream<Item = Arc<K>> + use<K> {
+        self.subscribers.subscribe()
+    }
+
+    /// Every object now, and then [`Self::changes`].
+    pub fn all_then_changes(&self) -> impl Stream<Item = Arc<K>> + use<K> {
+        let changes = self.changes();
+        stream::iter(self.store.state()).chain(changes)
+    }
+
+    async fn follow(self, client: Client, config: watcher::Config, mut writer: Writer<K>) {
+        let mut events =
+            pin!(watcher::watcher(Api::<DeserializeGuard<K>>::all(client.clone()), config).default_backoff());
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(event) => {
+                    if let Some(event) = self.readable(&client, event).await {
+                        self.apply(&mut writer, event);
+                    }
+                }
+                Err(error) => tracing::warn!(%error, "the watch of {} broke; resuming", K::plural(&())),
+            }
+        }
+    }
+
+    /// An object that cannot be read is reported and treated as absent, so the others go on.
+    async fn readable(&self, client: &Client, event: Event<DeserializeGuard<K>>) -> Option<Event<K>> {
+        let (unreadable, listing) = match event {
+            Event::Init => return Some(Event::Init),
+            Event::InitDone => return Some(Event::InitDone),
+            Event::InitApply(DeserializeGuard(Ok(object))) => return Some(Event::InitApply(object)),
+            Event::Apply(DeserializeGuard(Ok(object))) => return Some(Event::Apply(object)),
+            Event::Delete(guard) => return guard.0.ok().map(Event::Delete),
+            Event::InitApply(guard) => (guard, true),
+            Event::Apply(guard) => (guard, false),
+        };
+        let (namespace, name) = (unreadable.meta().namespace.as_deref()?, unreadable.meta().name.as_deref()?);
+        let note = format!("comal cannot read this {}: {}", K::kind(&()), unreadable.0.as_ref().err()?);
+        tracing::warn!(namespace, name, "{note}");
+        super::announce(client, &unreadable, EventType::Warning, "Unreadable", &note).await;
+        self.get(namespace, name).filter(|_| !listing).map(|cached| Event::Delete(K::clone(&cached)))
+    }
+
+    fn apply(&self, writer: &mut Writer<K>, event: Event<K>) {
+        let before = match &event {
+            Event::InitDone => self.store.state(),
+            _ => Vec::new(),
+        };
+        writer.apply_watcher_event(&event);
+        let touched = match event {
+            Event::Init | Event::InitApply(_) => Vec::new(),
+            Event::Apply(object) | Event::Delete(object) => vec![Arc::new(object)],
+            // A new listing hides what went while the watch was down, so the old objects count too.
+            Event::InitDone => [before, self.store.state()].concat(),
+        };
+        touched.iter().for_each(|object| self.subscribers.publish(object));
+    }
+}

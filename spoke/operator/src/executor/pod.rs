@@ -1,0 +1,102 @@
+//! Runners as bare pods. A Job might start its program twice.
+
+use anyhow::Context;
+use comal_crds::{Runner, TerraformRun, metadata};
+use comal_model::RunPhase;
+use futures::{Stream, StreamExt};
+use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::ListParams;
+use kube::runtime::reflector::ObjectRef;
+use kube::runtime::watcher;
+use kube::{Api, Client, ResourceExt};
+
+use super::pod_spec::{self, Template};
+use super::{Contact, Liveness, pod_status};
+use crate::cluster::{self, Cache, Object};
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::run::RunExt;
+
+pub struct Pods {
+    client: Client,
+    cache: Cache<Pod>,
+    template: Template,
+}
+
+fn belongs_to(pod: &Pod, run: &TerraformRun) -> bool {
+    pod.owner_references().iter().any(|owner| owner.uid == run.uid_str())
+}
+
+impl Pods {
+    pub(super) async fn new(options: &Options, client: &Client, contact: Contact) -> anyhow::Result<Self> {
+        let image = options.runner_image.clone().context("the pod executor needs --runner-image")?;
+        Ok(Self {
+            client: client.clone(),
+            cache: Cache::start(client, watcher::Config::default().labels(metadata::RUN_LABEL)).await?,
+            template: Template { image, pull_policy: options.runner_image_pull_policy.clone(), contact },
+        })
+    }
+
+    pub fn changes(&self) -> impl Stream<Item = ObjectRef<TerraformRun>> + use<> {
+        let run_of =
+            |pod: &Pod| Some(ObjectRef::new(pod.labels().get(metadata::RUN_LABEL)?).within(pod.namespace_str()));
+        self.cache.changes().filter_map(move |pod| std::future::ready(run_of(&pod)))
+    }
+
+    async fn read(&self, run: &TerraformRun, runner: &Runner) -> Result<Option<Pod>> {
+        Ok(run.api::<Pod>(&self.client).get_opt(&runner.name).await?)
+    }
+
+    pub async fn observe(&self, run: &TerraformRun, runner: &Runner) -> Result<Liveness> {
+        Ok(match (self.read(run, runner).await?, &runner.instance) {
+            (None, _) => Liveness::Missing,
+            (Some(pod), Some(instance)) if pod.uid_str() != instance => Liveness::Missing,
+            (Some(pod), None) if !belongs_to(&pod, run) => Liveness::Starting(Some("another pod has its name".into())),
+            (Some(pod), _) => pod_status::liveness(&pod),
+        })
+    }
+
+    pub async fn start(&self, run: &TerraformRun, runner: &Runner) -> Result<()> {
+        match run.api::<Pod>(&self.client).create(&Default::default(), &self.template.pod(run, runner)?).await {
+            // A missing service account, a quota, or an admission policy.
+            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 422) => {
+                Err(Error::Refused(status.message))
+            }
+            created => Ok(created.map(drop)?),
+        }
+    }
+
+    pub async fn stop(&self, run: &TerraformRun, runner: &Runner) -> Result<()> {
+        match self.read(run, runner).await? {
+            Some(pod) => cluster::delete(&self.client, &pod).await,
+            None => Ok(()),
+        }
+    }
+
+    /// A pod whose log someone may want stays, for `kubectl logs`, until its run is pruned.
+    pub async fn tidy(&self, run: &TerraformRun) -> Result<()> {
+        let has_news = matches!(run.phase(), RunPhase::AwaitingApproval | RunPhase::Applied | RunPhase::Failed);
+        let of_run = ListParams::default().labels(&format!("{}={}", metadata::RUN_LABEL, run.name_str()));
+        for pod in run.api::<Pod>(&self.client).list(&of_run).await? {
+            if belongs_to(&pod, run) && !(has_news && pod_status::ends_by_itself(&pod)) {
+                cluster::delete(&self.client, &pod).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn identify(&self, run: &TerraformRun, runner: &Runner, token: &str) -> Result<String> {
+        let spec = TokenReviewSpec { token: Some(token.to_owned()), audiences: Some(vec![pod_spec::AUDIENCE.into()]) };
+        let reviews = Api::<TokenReview>::all(self.client.clone());
+        let review = reviews.create(&Default::default(), &TokenReview { spec, ..Default::default() }).await?;
+        let user = review.status.filter(|status| status.authenticated == Some(true)).and_then(|status| status.user);
+        let bound_to = user.and_then(|user| user.extra?.remove("authentication.kubernetes.io/pod-uid")?.pop());
+        match self.read(run, runner).await? {
+            Some(pod) if belongs_to(&pod, run) && bound_to.is_some() && pod.uid() == bound_to => {
+                Ok(pod.uid_str().to_owned())
+            }
+            _ => Err(Error::refused(format!("the token is not that of pod {}", runner.name))),
+        }
+    }
+}

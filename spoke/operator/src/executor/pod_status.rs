@@ -1,0 +1,117 @@
+//! What a pod's status proves about its runner. Only the runner's container counts: a sidecar may never exit.
+
+use k8s_openapi::api::core::v1::{ContainerState, ContainerStateTerminated, Pod, PodStatus};
+
+use super::Liveness;
+use super::pod_spec::CONTAINER;
+
+fn runner_state(status: &PodStatus) -> Option<&ContainerState> {
+    status.container_statuses.as_ref()?.iter().find(|container| container.name == CONTAINER)?.state.as_ref()
+}
+
+pub fn liveness(pod: &Pod) -> Liveness {
+    let Some(status) = &pod.status else { return Liveness::Starting(None) };
+    let state = runner_state(status).cloned().unwrap_or_default();
+    match state.terminated {
+        // The kubelet writes this when it cannot find the container, which proves nothing.
+        Some(ended) if ended.reason.as_deref() == Some("ContainerStatusUnknown") => return Liveness::Lost,
+        Some(ended) => return Liveness::Ended(cause(status, &ended)),
+        None => {}
+    }
+    if status.phase.as_deref() == Some("Failed") {
+        // Either the kubelet turned the pod away, or a controller gave up on its node.
+        return if state.running.is_some() {
+            Liveness::Lost
+        } else {
+            Liveness::Stuck(words([&status.reason, &status.message]))
+        };
+    }
+    if state.running.is_some() {
+        return Liveness::Running { stopping: pod.metadata.deletion_timestamp.is_some() };
+    }
+    let unscheduled = status
+        .conditions
+        .iter()
+        .flatten()
+        .find(|condition| condition.type_ == "PodScheduled" && condition.status == "False");
+    match (state.waiting, unscheduled) {
+        (Some(waiting), _) => match waiting.reason.as_deref().unwrap_or_default() {
+            "ContainerCreating" | "PodInitializing" => Liveness::Starting(None),
+            "CreateContainerConfigError" | "InvalidImageName" | "ErrImageNeverPull" => {
+                Liveness::Stuck(words([&waiting.reason, &waiting.message]))
+            }
+            _ => Liveness::Starting(Some(words([&waiting.reason, &waiting.message]))),
+        },
+        (None, unscheduled) => {
+            Liveness::Starting(unscheduled.map(|condition| words([&condition.reason, &condition.message])))
+        }
+    }
+}
+
+/// Whether it has finished or is about to, so that keeping it costs nothing.
+pub fn ends_by_itself(pod: &Pod) -> bool {
+    let alone = pod.spec.as_ref().is_some_and(|spec| spec.containers.len() == 1);
+    let state = pod.status.as_ref().and_then(runner_state);
+    // The kubelet's report can trail the runner's, so "creating" may be old news.
+    let started = state.is_some_and(|state| {
+        state.waiting.as_ref().is_none_or(|waiting| waiting.reason.as_deref() == Some("ContainerCreating"))
+    });
+    alone && started
+}
+
+fn cause(status: &PodStatus, ended: &ContainerStateTerminated) -> String {
+    let code = Some(format!("exit code {}", ended.exit_code));
+    words([
+        &status.reason,
+        &status.message,
+        &ended.reason.clone().filter(|reason| reason != "Error"),
+        &code,
+        &ended.message,
+    ])
+}
+
+fn words<const N: usize>(parts: [&Option<String>; N]) -> String {
+    parts.into_iter().flatten().map(|part| part.trim()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn pod(phase: &str, runner: Value) -> Pod {
+        let container = |name, state| json!({"name": name, "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state});
+        let containers = [container("sidecar", json!({"running": {}})), container(CONTAINER, runner)];
+        serde_json::from_value(json!({"status": {"phase": phase, "containerStatuses": containers}})).unwrap()
+    }
+
+    #[test]
+    fn only_a_terminated_container_proves_an_end() {
+        let ended = |reason| json!({"terminated": {"exitCode": 137, "reason": reason}});
+        let waiting = |reason| json!({"waiting": {"reason": reason, "message": "why"}});
+        for (case, given, expected) in [
+            ("at work", pod("Running", json!({"running": {}})), Liveness::Running { stopping: false }),
+            (
+                "beside a live sidecar",
+                pod("Running", ended("OOMKilled")),
+                Liveness::Ended("OOMKilled: exit code 137".into()),
+            ),
+            ("its node was given up", pod("Failed", json!({"running": {}})), Liveness::Lost),
+            ("its container is missing", pod("Failed", ended("ContainerStatusUnknown")), Liveness::Lost),
+            ("on its way", pod("Pending", waiting("ContainerCreating")), Liveness::Starting(None)),
+            (
+                "may recover",
+                pod("Pending", waiting("ErrImagePull")),
+                Liveness::Starting(Some("ErrImagePull: why".into())),
+            ),
+            (
+                "lacks a Secret",
+                pod("Pending", waiting("CreateContainerConfigError")),
+                Liveness::Stuck("CreateContainerConfigError: why".into()),
+            ),
+        ] {
+            assert_eq!(liveness(&given), expected, "{case}");
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What a runner's reports do to its run, and the apply gate.
+
+use comal_crds::TerraformRun;
+use comal_model::{PlanOutline, RunPhase, Summary, clip};
+use comal_wire::runner::{FailRequest, Failure, ReportPlanRequest};
+
+use super::session::Caller;
+use crate::cluster::Object;
+use crate::error::{Error, Result};
+use crate::keys::Signer;
+use crate::layer::{self, Effective};
+use crate::run::{self, Blocker, Change, Ending, INVALID_LAYER, Planned, RunExt, Verdict, lease};
+use crate::spoke::Spoke;
+
+const LISTED_CHANGES: usize = 20;
+
+/// Keyed, since the changes hash covers secrets that could otherwise be guessed from it.
+fn digest(signer: &Signer, run: &TerraformRun, changes_hash: &[u8]) -> String {
+    let purpose = run.spec.purpose.to_string();
+    signer.sign(&[run.namespace_str(), &run.spec.layer, &purpose, &run.spec.revision, &hex::encode(changes_hash)])[..32]
+        .to_owned()
+}
+
+pub async fn plan(spoke: &Spoke, caller: Caller, report: ReportPlanRequest) -> Result<TerraformRun> {
+    let run = &caller.run;
+    let summary = Some(&report.summary_json).filter(|json| json.len() <= Summary::MAX_BYTES);
+    let Some(summary) = summary.and_then(|json| serde_json::from_slice::<Summary>(json).ok()) else {
+        let message = "the runner's summary is unreadable; its image must be of the spoke's version";
+        return end(spoke, caller, Ending::failed("RunnerFailed", message)).await;
+    };
+    let plan = planned(run, &summary, &report, digest(&spoke.keys.signer("digest"), run, &report.changes_hash));
+    let mut verdict = Verdict::Wait;
+    let cancelled = run.status.as_ref().is_some_and(|status| status.cancelled_by.is_some());
+    if run.phase() == RunPhase::Planning && !cancelled {
+        // Stored before the status names it, so that whoever sees the plan finds its summary.
+        spoke.store.save_summary(run.uid_str(), &summary).await?;
+        verdict = match settle_waiting_runs(spoke, run, &plan.outline).await? {
+            Some(waiting) => Verdict::MergeInto(waiting),
+            None if applies_by_itself(spoke, run, &plan.outline).await? => Verdict::ApplyNow,
+            None => Verdict::Wait,
+        };
+    }
+    run::change(spoke, run, &Change::Planned { runner: caller.runner.clone(), plan: Box::new(plan), verdict }).await
+}
+
+fn planned(run: &TerraformRun, summary: &Summary, report: &ReportPlanRequest, digest: String) -> Planned {
+    let resources = summary.resources.iter().map(|resource| format!("{} {}", resource.action, resource.address));
+    let outputs = summary.outputs.iter().map(|output| format!("{} output.{}", output.action, output.name));
+    let mut changes: Vec<String> =
+        resources.chain(outputs).take(LISTED_CHANGES).map(|change| clip(&change, 256)).collect();
+    let unlisted = summary.resources.len() + summary.outputs.len() + summary.omitted_resources as usize - changes.len();
+    changes.extend((unlisted > 0).then(|| format!("and {unlisted} more")));
+    let Summary { changes: has_changes, cause, add, change, destroy, .. } = *summary;
+    let (name, commit, shape) = (run.name_str().to_owned(), run.spec.commit.clone(), clip(&report.shape, 64));
+    Planned {
+        outline: PlanOutline { run: name, commit, digest, shape, changes: has_changes, cause, add, change, destroy },
+        changes,
+        engine_version: clip(&report.engine_version, 64),
+    }
+}
+
+/// A waiting run with the same digest gets this fresher saved plan, and is returned. Any other is
+/// superseded. The caller holds the Lease, so none of them can be applied meanwhile.
+async fn settle_waiting_runs(spoke: &Spoke, run: &TerraformRun, plan: &PlanOutline) -> Result<Option<String>> {
+    let mut same = None;
+    for waiting in layer::read_runs(&spoke.client, run.namespace_str(), &run.spec.layer).await? {
+        let is_peer = waiting.spec.layer_uid == run.spec.layer_uid && waiting.spec.purpose == run.spec.purpose;
+        if !is_peer
+            || waiting.runner().is_some()
+            || !matches!(waiting.phase(), RunPhase::AwaitingApproval | RunPhase::Approved)
+        {
+            continue;
+        }
+        if plan.changes && waiting.plan().is_some_and(|theirs| theirs.digest == plan.digest) {
+            if let Some(saved) = spoke.store.plan(run.uid_str()).await? {
+                spoke.store.save_plan(waiting.uid_str(), saved).await?;
+            }
+            same = Some(waiting.name_str().to_owned());
+            continue;
+        }
+        let found = if plan.changes { "different changes" } else { "nothing left to change" };
+        match run::change(spoke, &waiting, &Change::Supersede(format!("run {} found {found}", run.name_str()))).await {
+            Ok(_) | Err(Error::Refused(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(same)
+}
+
+async fn applies_by_itself(spoke: &Spoke, run: &TerraformRun, plan: &PlanOutline) -> Result<bool> {
+    let Some(layer) = layer::read_owner(&spoke.client, run).await? else { return Ok(false) };
+    let repository = layer::read_repository(spoke, &layer).await?;
+    let effective = repository.and_then(|repository| Effective::merge(&layer, &repository).ok());
+    Ok(effective.is_some_and(|effective| effective.applies_by_itself(plan)))
+}
+
+/// Checks every gate again. The run that comes back is `Applying` only if all of them passed.
+pub async fn begin_apply(spoke: &Spoke, caller: Caller, changes_hash: &[u8]) -> Result<TerraformRun> {
+    let run = &caller.run;
+    let refusal = match run::check_gates(spoke, run).await? {
+        Some(Blocker::Outdated(message)) => Ending::superseded(format!("{message}; nothing was applied")),
+        Some(Blocker::Suspended) => Ending::superseded("the layer was suspended; nothing was applied"),
+        Some(Blocker::Fault(message)) => Ending::failed("ApplyBlocked", format!("nothing was applied: {message}")),
+        None if !lease::is_held(&spoke.client, run).await? => {
+            Ending::failed("ApplyBlocked", "nothing was applied: the run's Lease was deleted")
+        }
+        None => {
+            let digest = digest(&spoke.keys.signer("digest"), run, changes_hash);
+            return run::change(spoke, run, &Change::BeginApply { runner: caller.runner.clone(), digest }).await;
+        }
+    };
+    end(spoke, caller, refusal).await
+}
+
+pub async fn fail(spoke: &Spoke, caller: Caller, report: FailRequest) -> Result<TerraformRun> {
+    let (reason, what) = match report.failure() {
+        Failure::InvalidLayer => (INVALID_LAYER, "the layer cannot be planned"),
+        Failure::Init => ("InitFailed", "init failed"),
+        Failure::Plan => ("PlanFailed", "the plan failed"),
+        Failure::Apply => ("ApplyFailed", "the apply failed"),
+        Failure::Interrupted => ("Interrupted", "the runner was interrupted"),
+        Failure::Timeout => ("TimedOut", "the run timed out"),
+        Failure::Setup | Failure::Unspecified => ("RunnerFailed", "the runner failed"),
+    };
+    let mut message = format!("{what}: {}", clip(&report.message, 600));
+    if caller.run.began_applying()
+        && let Some(notice) = spoke.states.rescue_notice(caller.run.namespace_str(), &caller.run.spec.layer).await?
+    {
+        message = format!("{message}; {notice}");
+    }
+    end(spoke, caller, Ending { detail: report.detail, ..Ending::failed(reason, message) }).await
+}
+
+pub async fn end(spoke: &Spoke, caller: Caller, ending: Ending) -> Result<TerraformRun> {
+    run::change(spoke, &caller.run, &Change::End { runner: caller.runner.clone(), ending }).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::keys::Keys;
+    use crate::testing::new_run;
+
+    #[test]
+    fn a_digest_names_the_layer_the_revision_and_the_changes_but_not_the_run() {
+        let signer = Keys::for_test().signer("digest");
+        let original = digest(&signer, &new_run(1, "r1"), b"changes");
+        assert_eq!(digest(&signer, &new_run(2, "r1"), b"changes"), original);
+
+        let mut of_other_layer = new_run(1, "r1");
+        of_other_layer.spec.layer = "other".into();
+        assert_ne!(digest(&signer, &of_other_layer, b"changes"), original);
+        assert_ne!(digest(&signer, &new_run(1, "r2"), b"changes"), original);
+        assert_ne!(digest(&signer, &new_run(1, "r1"), b"other changes"), original);
+        assert_ne!(digest(&Keys::for_test().signer("digest"), &new_run(1, "r1"), b"changes"), original);
+    }
+}

@@ -1,0 +1,149 @@
+//! Observes a layer, takes the steps that `decide` names, and writes its status.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use comal_crds::{LayerStatus, RunSpec, TerraformLayer, TerraformRepository, TerraformRun, metadata};
+use comal_model::SyncStatus;
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use kube::runtime::Controller;
+use kube::runtime::controller::{Action, Config};
+use kube::runtime::events::EventType;
+use kube::runtime::reflector::ObjectRef;
+use kube::{Resource, ResourceExt};
+
+use super::decide::{Observed, Step};
+use super::history::History;
+use super::requests::Requests;
+use super::target::{Source, fresh_target, known_source, read_repository};
+use super::{read_runs, repository_ref};
+use crate::cluster::{self, Object, names};
+use crate::error::Result;
+use crate::run::{self, Change, RunExt};
+use crate::spoke::Spoke;
+
+pub async fn control(spoke: Arc<Spoke>) {
+    let caches = &spoke.caches;
+    let edited = caches.repositories.changes().map(|repository| ObjectRef::from_obj(&*repository));
+    let layers = caches.layers.clone();
+    let of_repository = stream::select(edited, spoke.sources.changes()).flat_map(move |repository| {
+        let users = layers.filter(|layer| repository_ref(layer) == repository);
+        stream::iter(users.into_iter().map(|layer| ObjectRef::from_obj(&*layer)))
+    });
+    let of_run = caches.runs.changes().map(|run| ObjectRef::new(&run.spec.layer).within(run.namespace_str()));
+    Controller::for_shared_stream(caches.layers.all_then_changes(), caches.layers.store())
+        .with_config(Config::default().concurrency(32))
+        .reconcile_on(of_repository)
+        .reconcile_on(of_run)
+        .run(reconcile, |layer, error, _| error.retry(&*layer), spoke.clone())
+        .for_each(|_| async {})
+        .await;
+}
+
+async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Action> {
+    // The caches say whether there is anything to do. They may lag behind the spoke's own writes,
+    // so what is then done is decided again from the API server.
+    let runs = spoke
+        .caches
+        .runs
+        .filter(|run| run.spec.layer == cached.name_str() && run.namespace_str() == cached.namespace_str());
+    let repository: Option<Arc<TerraformRepository>> = spoke.caches.repositories.store().get(&repository_ref(&cached));
+    let source = known_source(&spoke, &cached, repository).await;
+    let observed = observed(&spoke, TerraformLayer::clone(&cached), source, runs);
+    let now = Timestamp::now();
+    let (status, wake) = observed.status(now);
+    if is_unchanged(&observed, &status) && observed.next_step(now).is_none() {
+        return Ok(wake_at(wake));
+    }
+
+    while let Some(observed) = observe(&spoke, &cached).await? {
+        let now = Timestamp::now();
+        if let Some(step) = observed.next_step(now) {
+            take(&spoke, &observed, step).await?;
+            continue;
+        }
+        let (status, wake) = observed.status(now);
+        if !is_unchanged(&observed, &status) {
+            write_status(&spoke, observed.layer, status).await?;
+        }
+        return Ok(wake_at(wake));
+    }
+    Ok(Action::await_change())
+}
+
+/// Until its first fetch, a restarted spoke knows less than the status says, so it leaves it alone.
+fn is_unchanged(observed: &Observed, status: &LayerStatus) -> bool {
+    observed.layer.status.as_ref().is_some_and(|written| {
+        written == status
+            || (matches!(observed.source, Source::Pending) && written.observed_generation == status.observed_generation)
+    })
+}
+
+fn wake_at(time: Option<Timestamp>) -> Action {
+    let wait = |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+    // The scheduler's timers do not reach as far as the longest period.
+    time.map_or_else(Action::await_change, |time| Action::requeue(wait(time).min(Duration::from_hours(24))))
+}
+
+async fn observe(spoke: &Spoke, cached: &TerraformLayer) -> Result<Option<Observed>> {
+    let layer = cached.api::<TerraformLayer>(&spoke.client).get_opt(cached.name_str()).await?;
+    let Some(layer) = layer.filter(|layer| layer.metadata.deletion_timestamp.is_none()) else { return Ok(None) };
+    let runs = read_runs(&spoke.client, layer.namespace_str(), layer.name_str()).await?;
+    let asked = !Requests::of(&layer, &runs).pending.is_empty() && layer.spec.suspend != Some(true);
+    let may_start = !runs.iter().any(|run| run.phase().is_active());
+    // Someone who pushes and then asks for a plan expects it to be of that push. So does someone
+    // who points a layer at a new folder or branch.
+    let edited = layer.status.as_ref().and_then(|status| status.observed_generation) != layer.metadata.generation;
+    let source = if (asked && may_start) || edited {
+        fresh_target(spoke, &layer).await?.into()
+    } else {
+        known_source(spoke, &layer, read_repository(spoke, &layer).await?.map(Arc::new)).await
+    };
+    Ok(Some(observed(spoke, layer, source, runs.into_iter().map(Arc::new).collect())))
+}
+
+fn observed(spoke: &Spoke, layer: TerraformLayer, source: Source, mut runs: Vec<Arc<TerraformRun>>) -> Observed {
+    let recorded = layer.status.as_ref().and_then(|status| status.last_run_number);
+    let last_number = runs.iter().map(|run| run.spec.number).chain(recorded).max().unwrap_or(0);
+    runs.retain(|run| run.spec.layer_uid == layer.uid_str());
+    let history = History::new(runs);
+    let requests = Requests::of(&layer, history.runs());
+    Observed { layer, source, history, requests, last_number, retry_delay: spoke.options.retry_delay }
+}
+
+async fn take(spoke: &Spoke, observed: &Observed, step: Step) -> Result<()> {
+    let find =
+        |name: &str| observed.history.runs().find(|run| run.name_str() == name).ok_or(crate::error::Error::Conflict);
+    match step {
+        Step::Start(spec) => create_run(spoke, &observed.layer, *spec).await,
+        Step::Supersede { run, message } => {
+            run::change_once(spoke, find(&run)?, &Change::Supersede(message)).await.map(drop)
+        }
+        Step::AutoApprove { run } => {
+            let run = find(&run)?;
+            let digest = run.plan().map(|plan| plan.digest.clone()).unwrap_or_default();
+            run::change_once(spoke, run, &Change::Approve { by: run::Actor::automatic(), digest }).await.map(drop)
+        }
+        Step::Prune { run } => cluster::delete(&spoke.client, find(&run)?).await,
+    }
+}
+
+async fn create_run(spoke: &Spoke, layer: &TerraformLayer, spec: RunSpec) -> Result<()> {
+    let mut run = TerraformRun::new(&names::run(&spec.layer, spec.number), spec);
+    run.labels_mut().insert(metadata::LAYER_LABEL.into(), names::label(layer.name_str()));
+    run.owner_references_mut().extend(layer.controller_owner_ref(&()));
+    run.finalizers_mut().push(metadata::RUNNER_FINALIZER.into());
+    layer.api::<TerraformRun>(&spoke.client).create(&Default::default(), &run).await?;
+    Ok(())
+}
+
+async fn write_status(spoke: &Spoke, mut layer: TerraformLayer, status: LayerStatus) -> Result<()> {
+    let previous = layer.status.replace(status.clone()).unwrap_or_default();
+    layer.api::<TerraformLayer>(&spoke.client).replace_status(layer.name_str(), &Default::default(), &layer).await?;
+    if (previous.status, &previous.reason) != (status.status, &status.reason) {
+        let kind = if status.status == Some(SyncStatus::Failed) { EventType::Warning } else { EventType::Normal };
+        cluster::announce(&spoke.client, &layer, kind, &status.reason, &status.message).await;
+    }
+    Ok(())
+}

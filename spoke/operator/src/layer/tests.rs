@@ -1,0 +1,200 @@
+//! The layer's rules, as tables.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use comal_crds::{TerraformRun, metadata};
+use comal_model::LayerState::{ApplyNeeded, Idle, PlanNeeded};
+use comal_model::SyncStatus::{Drifted, Failed, Synced, Unapplied, Unknown};
+use comal_model::{Cause, RunPhase, Trigger};
+use kube::ResourceExt;
+use serde_json::{Value, json};
+
+use super::decide::{Observed, Step};
+use super::history::History;
+use super::requests::Requests;
+use super::target::Source;
+use super::{Effective, Target};
+use crate::run::{Change, Ending, INVALID_LAYER, Verdict};
+use crate::source::Problem;
+use crate::testing::{Story, at, layer, new_run, plan, repository};
+
+const SOON: i64 = 10;
+const HOURS_LATER: i64 = 2 * 3600;
+
+/// A layer whose revision is `r1`.
+fn observed(spec: Value, runs: &[TerraformRun]) -> Observed {
+    let layer = layer(spec);
+    let effective = Effective::merge(&layer, &repository(json!({}))).unwrap();
+    Observed {
+        source: Ok(Target { effective, repository: "team/code".into(), commit: "c1".into(), revision: "r1".into() })
+            .into(),
+        history: History::new(runs.iter().cloned().map(Arc::new).collect()),
+        requests: Requests::default(),
+        last_number: runs.iter().map(|run| run.spec.number).max().unwrap_or(0),
+        retry_delay: Duration::from_secs(15),
+        layer,
+    }
+}
+
+fn run(number: u32) -> TerraformRun {
+    new_run(number, "r1")
+}
+
+fn failed_plan(number: u32, earlier_failures: u32) -> TerraformRun {
+    let mut run = run(number);
+    run.spec.failures = earlier_failures;
+    run.claimed().ended(Ending::failed("PlanFailed", "broken"))
+}
+
+fn failed_apply(number: u32) -> TerraformRun {
+    run(number).applying().ended(Ending::failed("ApplyFailed", "broken"))
+}
+
+fn applied(run: TerraformRun, seconds: i64) -> TerraformRun {
+    let run = run.applying();
+    let runner = run.runner_name();
+    run.at(seconds, Change::End { runner, ending: Ending::new(RunPhase::Applied, "Applied", "") })
+}
+
+fn merged(number: u32, into: &str) -> TerraformRun {
+    run(number).claimed().planned(plan(Cause::Code, 0), Verdict::MergeInto(into.into()))
+}
+
+fn started(observed: &Observed, seconds: i64) -> Option<(Trigger, u32)> {
+    match observed.next_step(at(seconds)) {
+        Some(Step::Start(spec)) => Some((spec.trigger, spec.failures)),
+        None => None,
+        Some(other) => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_plan_starts_when_one_is_due_and_none_is_under_way() {
+    let synced = run(1).waiting(Cause::None);
+    let superseded = run(1).waiting(Cause::Code).then(Change::Supersede("overtaken".into()));
+    let invalid = run(1).claimed().ended(Ending::failed(INVALID_LAYER, "no files"));
+    for (rule, runs, seconds, expected) in [
+        ("never planned", vec![], SOON, Some((Trigger::Revision, 0))),
+        ("just checked", vec![synced.clone()], SOON, None),
+        ("the period passed", vec![synced.clone()], HOURS_LATER, Some((Trigger::Period, 0))),
+        ("a waiting plan is checked too", vec![run(1).waiting(Cause::Code)], HOURS_LATER, Some((Trigger::Period, 0))),
+        ("a new revision", vec![new_run(1, "r0").waiting(Cause::None)], SOON, Some((Trigger::Revision, 0))),
+        ("one at a time", vec![new_run(1, "r0").claimed()], HOURS_LATER, None),
+        ("its plan was overtaken", vec![superseded.clone()], SOON, Some((Trigger::Retry, 0))),
+        ("also after a merge", vec![superseded, merged(2, "web-1")], SOON, Some((Trigger::Retry, 0))),
+        ("a failure backs off", vec![failed_plan(1, 2)], 100, None),
+        ("and is then retried", vec![failed_plan(1, 2)], 110, Some((Trigger::Retry, 3))),
+        ("past the limit, only by period", vec![failed_plan(1, 5)], HOURS_LATER, Some((Trigger::Period, 6))),
+        ("a hopeless failure is not retried", vec![invalid], 100, None),
+        ("nor is a failed apply", vec![failed_apply(1)], 100, None),
+        ("nor a cancelled plan", vec![run(1).cancelled()], 100, None),
+        ("until its period", vec![synced, run(2).cancelled()], HOURS_LATER, Some((Trigger::Period, 0))),
+    ] {
+        assert_eq!(started(&observed(json!({}), &runs), seconds), expected, "{rule}");
+    }
+    assert_eq!(started(&observed(json!({"suspend": true}), &[]), SOON), None);
+}
+
+#[test]
+fn a_new_revision_supersedes_what_has_not_started() {
+    for waiting in [new_run(1, "r0"), new_run(1, "r0").waiting(Cause::Code), new_run(1, "r0").approved()] {
+        let step = observed(json!({"remediationStrategy": {"autoApply": true}}), &[waiting]).next_step(at(SOON));
+        assert!(matches!(step, Some(Step::Supersede { .. })), "{step:?}");
+    }
+    assert_eq!(observed(json!({}), &[new_run(1, "r0").applying()]).next_step(at(SOON)), None);
+}
+
+#[test]
+fn auto_apply_destroys_only_with_leave() {
+    for (strategy, destroy, expected) in [
+        (json!({}), 0, false),
+        (json!({"autoApply": true}), 0, true),
+        (json!({"autoApply": true}), 1, false),
+        (json!({"autoApply": true, "allowDestroy": true}), 1, true),
+    ] {
+        let waiting = run(1).claimed().planned(plan(Cause::Code, destroy), Verdict::Wait);
+        let step = observed(json!({"remediationStrategy": strategy}), &[waiting]).next_step(at(SOON));
+        assert_eq!(step, expected.then(|| Step::AutoApprove { run: "web-1".into() }), "{strategy} {destroy}");
+    }
+}
+
+#[test]
+fn unknown_is_never_green() {
+    let synced = run(1).waiting(Cause::None);
+    let interrupted = run(1).applying().cancelled().ended(Ending::failed("Interrupted", ""));
+    for (rule, runs, seconds, expected) in [
+        ("never checked", vec![run(1)], SOON, (Unknown, PlanNeeded)),
+        ("no changes", vec![synced.clone()], SOON, (Synced, Idle)),
+        ("being checked again", vec![synced.clone(), run(2).claimed()], SOON, (Synced, PlanNeeded)),
+        ("overdue", vec![synced.clone(), run(2)], HOURS_LATER, (Unknown, PlanNeeded)),
+        ("of older code", vec![new_run(1, "r0").waiting(Cause::None)], SOON, (Unknown, PlanNeeded)),
+        ("code ahead", vec![run(1).waiting(Cause::Code)], SOON, (Unapplied, ApplyNeeded)),
+        ("changed outside", vec![run(1).waiting(Cause::Outside)], SOON, (Drifted, ApplyNeeded)),
+        ("both", vec![run(1).waiting(Cause::Both)], SOON, (Drifted, ApplyNeeded)),
+        (
+            "a discarded plan still tells",
+            vec![run(1).waiting(Cause::Outside).cancelled()],
+            SOON,
+            (Drifted, ApplyNeeded),
+        ),
+        ("merged", vec![run(1).waiting(Cause::Code), merged(2, "web-1")], SOON, (Unapplied, ApplyNeeded)),
+        ("a long apply", vec![run(1).applying()], HOURS_LATER, (Unapplied, ApplyNeeded)),
+        ("failed after a success", vec![synced, failed_plan(2, 0)], SOON, (Failed, PlanNeeded)),
+        ("a failed apply", vec![failed_apply(1)], SOON, (Failed, PlanNeeded)),
+        ("an interrupted apply", vec![interrupted], SOON, (Failed, PlanNeeded)),
+        ("applied after a later failure", vec![applied(run(1), 5), failed_plan(2, 0)], SOON, (Synced, Idle)),
+    ] {
+        let (status, _) = observed(json!({}), &runs).status(at(seconds));
+        assert_eq!((status.status.unwrap(), status.state.unwrap()), expected, "{rule}");
+        let ready = status.conditions.iter().find(|condition| condition.type_ == "Ready").unwrap();
+        assert_eq!(ready.status == "True", expected.0 == Synced, "{rule}");
+    }
+}
+
+#[test]
+fn a_broken_source_fails_a_synced_layer_and_stalls_it() {
+    let source = Source::Broken(Problem::new("BranchNotFound", "no such branch"));
+    let (status, wake) = Observed { source, ..observed(json!({}), &[run(1).waiting(Cause::None)]) }.status(at(SOON));
+    assert_eq!((status.status, status.message.as_str(), wake), (Some(Failed), "no such branch", None));
+    assert!(status.conditions.iter().any(|condition| condition.type_ == "Stalled"));
+}
+
+#[test]
+fn an_idle_layer_keeps_its_status_until_it_asked_to_be_woken() {
+    let mut observed = observed(json!({}), &[run(1).waiting(Cause::Code)]);
+    let (status, wake) = observed.status(at(SOON));
+    observed.layer.status = Some(status.clone());
+    let just_before = wake.unwrap() - jiff::SignedDuration::from_millis(1);
+    assert_eq!((observed.status(just_before).0, observed.next_step(just_before)), (status, None));
+    assert!(observed.next_step(wake.unwrap()).is_some());
+}
+
+#[test]
+fn pruning_spares_the_runs_that_the_status_rests_on() {
+    let runs = [
+        applied(run(1), 1),
+        applied(run(2), 2),
+        run(3).waiting(Cause::Code),
+        merged(4, "web-3"),
+        merged(5, "web-3"),
+        failed_plan(6, 0),
+    ];
+    let history = observed(json!({}), &runs).history;
+    assert_eq!(history.surplus(0).map(|run| run.spec.number).collect::<Vec<_>>(), [4, 1]);
+    assert_eq!(history.surplus(5).count(), 0);
+}
+
+#[test]
+fn each_request_is_answered_once_even_across_a_crash() {
+    let mut layer = layer(json!({}));
+    layer.annotations_mut().insert(metadata::PLAN_REQUEST.into(), "old, taken,,new\n".into());
+    layer.status = serde_json::from_value(json!({"handledRequests": ["old", "dropped"], "lastRunNumber": 1})).unwrap();
+    let [mut recorded, mut unrecorded] = [run(1), run(2)];
+    (recorded.spec.requests, unrecorded.spec.requests) = (vec!["new".into()], vec!["taken".into()]);
+    let requests = Requests::of(&layer, [&recorded, &unrecorded]);
+    assert_eq!(requests, Requests { handled: vec!["old".into(), "taken".into()], pending: vec!["new".into()] });
+
+    let asked = Observed { requests, ..observed(json!({}), &[run(1).waiting(Cause::None)]) };
+    assert_eq!(started(&asked, SOON), Some((Trigger::Request, 0)));
+}

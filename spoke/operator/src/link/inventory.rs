@@ -1,0 +1,176 @@
+//! Keeps the hub's copy of the layers and runs current. Only the keys of changed objects are
+//! queued, and each is read when its turn comes, so the newest wins and memory stays bounded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use comal_wire::link::connect_request::Message as Up;
+use comal_wire::link::item::Body;
+use comal_wire::link::{Item, Run, SnapshotChunk, SnapshotEnd, Update, inventory_hash};
+use futures::stream::BoxStream;
+use futures::{StreamExt, stream};
+use kube::runtime::reflector::ObjectRef;
+use prost::Message;
+use tokio::sync::Notify;
+
+use super::connection::Uplink;
+use super::reports;
+use crate::cluster::Object;
+use crate::keys::hash;
+use crate::layer::repository_ref;
+use crate::spoke::Spoke;
+
+/// With one more item of the largest size, a message stays well under gRPC's 4 MiB.
+const MESSAGE_BYTES: usize = 512 * 1024;
+
+/// In the order of sending: the hub should know a run before a layer names it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Run,
+    Layer,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    kind: Kind,
+    namespace: String,
+    name: String,
+    uid: String,
+}
+
+impl Key {
+    fn of(kind: Kind, object: &impl Object) -> Self {
+        Self {
+            kind,
+            namespace: object.namespace_str().into(),
+            name: object.name_str().into(),
+            uid: object.uid_str().into(),
+        }
+    }
+}
+
+pub struct Inventory {
+    copy: HubCopy,
+    keys: BTreeSet<Key>,
+    changes: BoxStream<'static, Key>,
+}
+
+/// What the hub holds, as far as this connection knows.
+struct HubCopy {
+    spoke: Arc<Spoke>,
+    fingerprints: BTreeMap<String, String>,
+}
+
+impl Inventory {
+    pub fn take(spoke: Arc<Spoke>) -> Self {
+        let caches = &spoke.caches;
+        let layers = caches.layers.clone();
+        let through_repository = caches.repositories.changes().flat_map(move |repository| {
+            let repository = ObjectRef::from_obj(&*repository);
+            stream::iter(layers.filter(|layer| repository_ref(layer) == repository))
+        });
+        let of_layers =
+            stream::select(caches.layers.changes(), through_repository).map(|layer| Key::of(Kind::Layer, &*layer));
+        let changes = stream::select(caches.runs.changes().map(|run| Key::of(Kind::Run, &*run)), of_layers).boxed();
+
+        let runs = caches.runs.filter(|_| true).into_iter().map(|run| Key::of(Kind::Run, &*run));
+        let keys: BTreeSet<Key> =
+            runs.chain(caches.layers.filter(|_| true).into_iter().map(|layer| Key::of(Kind::Layer, &*layer))).collect();
+        let fingerprints =
+            keys.iter().filter_map(|key| item(&spoke, key)).map(|item| (item.key, item.fingerprint)).collect();
+        Self { copy: HubCopy { spoke, fingerprints }, keys, changes }
+    }
+
+    pub fn hash(&self) -> String {
+        inventory_hash(&self.copy.fingerprints)
+    }
+
+    pub async fn publish(self, uplink: &Uplink, with_snapshot: bool) -> anyhow::Result<Infallible> {
+        let Self { mut copy, keys, changes } = self;
+        let (changed, wake) = (Mutex::new(BTreeSet::new()), Notify::new());
+        let lock = || changed.lock().unwrap_or_else(PoisonError::into_inner);
+        let collect = changes.for_each(|key| {
+            lock().insert(key);
+            wake.notify_one();
+            async {}
+        });
+        let send = async {
+            if with_snapshot {
+                copy.fingerprints.clear();
+                copy.send(uplink, keys, |update| Up::SnapshotChunk(SnapshotChunk { items: update.items })).await?;
+                uplink.send(Up::SnapshotEnd(SnapshotEnd {})).await?;
+            }
+            loop {
+                wake.notified().await;
+                let keys = std::mem::take(&mut *lock());
+                copy.send(uplink, keys, Up::Update).await?;
+            }
+        };
+        tokio::select! {
+            () = collect => anyhow::bail!("the caches stopped"),
+            broken = send => broken,
+        }
+    }
+}
+
+impl HubCopy {
+    async fn send(&mut self, uplink: &Uplink, keys: BTreeSet<Key>, wrap: fn(Update) -> Up) -> anyhow::Result<()> {
+        let (mut update, mut bytes) = (Update::default(), 0);
+        for key in keys {
+            match item(&self.spoke, &key) {
+                Some(item) if self.fingerprints.get(&key.uid) == Some(&item.fingerprint) => {}
+                Some(mut item) => {
+                    self.fingerprints.insert(key.uid, item.fingerprint.clone());
+                    self.attach_summary(&mut item).await;
+                    bytes += item.encoded_len();
+                    update.items.push(item);
+                }
+                None if self.fingerprints.remove(&key.uid).is_some() => {
+                    bytes += key.uid.len();
+                    update.removed.push(key.uid);
+                }
+                None => {}
+            }
+            if bytes >= MESSAGE_BYTES {
+                uplink.send(wrap(std::mem::take(&mut update))).await?;
+                bytes = 0;
+            }
+        }
+        if bytes > 0 {
+            uplink.send(wrap(update)).await?;
+        }
+        Ok(())
+    }
+
+    async fn attach_summary(&self, item: &mut Item) {
+        let Some(Body::Run(run @ Run { plan: Some(_), .. })) = &mut item.body else { return };
+        match self.spoke.store.summary(&item.key).await {
+            Ok(Some(summary)) if self.spoke.options.withhold_values => run.set_summary(&summary.without_values()),
+            Ok(Some(summary)) => run.set_summary(&summary),
+            Ok(None) => {}
+            Err(fault) => tracing::warn!(run = run.name, "cannot read a summary: {fault:#}"),
+        }
+    }
+}
+
+/// The object as it is now, without its summary. `None` if it is gone.
+fn item(spoke: &Spoke, key: &Key) -> Option<Item> {
+    let (caches, withhold) = (&spoke.caches, spoke.options.withhold_values);
+    let (json, body) = match key.kind {
+        Kind::Run => {
+            let run = caches.runs.get(&key.namespace, &key.name).filter(|run| run.uid_str() == key.uid)?;
+            let report = reports::run(&run, withhold);
+            (serde_json::to_string(&report).ok()?, Body::Run(report.into()))
+        }
+        Kind::Layer => {
+            let layer = caches.layers.get(&key.namespace, &key.name).filter(|layer| layer.uid_str() == key.uid)?;
+            let report =
+                reports::layer(&layer, caches.repositories.store().get(&repository_ref(&layer)).as_deref(), withhold);
+            (serde_json::to_string(&report).ok()?, Body::Layer(report.into()))
+        }
+    };
+    // With the setting in it, turning on `--withhold-values` replaces the summaries that the hub has.
+    let fingerprint = hash(&[&json, &withhold.to_string()])[..24].to_owned();
+    Some(Item { key: key.uid.clone(), fingerprint, body: Some(body) })
+}

@@ -1,0 +1,103 @@
+//! All that the hub learns of a layer or a run. Variables, env and credentials are not in it.
+
+use comal_crds::{TerraformLayer, TerraformRepository, TerraformRun};
+use comal_model::{LayerReport, LayerState, RunReport, SyncStatus};
+use kube::ResourceExt;
+
+use crate::cluster::Object;
+use crate::layer::{Effective, allows_namespace};
+use crate::source::public_url;
+
+const MAX_LABELS: usize = 64;
+
+pub fn layer(layer: &TerraformLayer, repository: Option<&TerraformRepository>, withhold: bool) -> LayerReport {
+    let repository = repository.filter(|repository| allows_namespace(repository, layer.namespace_str()));
+    let effective = repository.and_then(|repository| Effective::merge(layer, repository).ok());
+    let mut status = layer.status.clone().unwrap_or_default();
+    if status.observed_generation != layer.metadata.generation {
+        (status.state, status.status) = (Some(LayerState::PlanNeeded), Some(SyncStatus::Unknown));
+        (status.reason, status.message) = ("NotObserved".into(), "the spoke has not looked at this spec yet".into());
+        status.detail.clear();
+    }
+    LayerReport {
+        uid: layer.uid_str().into(),
+        namespace: layer.namespace_str().into(),
+        name: layer.name_str().into(),
+        labels: layer.labels().clone().into_iter().take(MAX_LABELS).collect(),
+        repository: repository.map(|repository| public_url(&repository.spec.repository.url)).unwrap_or_default(),
+        branch: layer.spec.branch.clone(),
+        path: layer.spec.path.clone(),
+        engine: effective.as_ref().map(|effective| effective.inputs.engine.to_string()).unwrap_or_default(),
+        auto_apply: effective.is_some_and(|effective| effective.auto_apply),
+        suspended: layer.spec.suspend.unwrap_or(false),
+        state: status.state.unwrap_or_default(),
+        status: status.status.unwrap_or_default(),
+        reason: status.reason,
+        message: status.message,
+        detail: if withhold { String::new() } else { status.detail },
+        checked_at: status.checked_at,
+        next_check_at: status.next_check_at,
+        plan: status.plan,
+        active_run: status.active_run,
+        waiting_run: status.waiting_run,
+    }
+}
+
+pub fn run(run: &TerraformRun, withhold: bool) -> RunReport {
+    let status = run.status.clone().unwrap_or_default();
+    RunReport {
+        uid: run.uid_str().into(),
+        namespace: run.namespace_str().into(),
+        name: run.name_str().into(),
+        layer: run.spec.layer.clone(),
+        layer_uid: run.spec.layer_uid.clone(),
+        number: run.spec.number,
+        purpose: run.spec.purpose,
+        trigger: run.spec.trigger,
+        requests: run.spec.requests.clone(),
+        commit: run.spec.commit.clone(),
+        phase: status.phase,
+        reason: status.reason,
+        message: status.message,
+        detail: if withhold { String::new() } else { status.detail },
+        created_at: run.creation_timestamp().map(|time| time.0),
+        planned_at: status.planned_at,
+        finished_at: status.finished_at,
+        plan: status.plan,
+        approval: status.approval,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn no_variable_env_or_url_credential_goes_up() {
+        let spec = json!({"variables": {"a": "hush"}, "overrideRunnerSpec": {"env": [{"name": "A", "value": "hush"}]}});
+        let repository = testing::repository(json!({"repository": {"url": "https://me:hush@git.example/a"}}));
+        let layer = testing::layer(spec);
+        let mut run = testing::new_run(1, "r1");
+        run.spec.inputs = Effective::merge(&layer, &repository).unwrap().inputs;
+        let sent = json!([super::layer(&layer, Some(&repository), false), super::run(&run, false)]).to_string();
+        assert!(!sent.contains("hush"), "{sent}");
+    }
+
+    #[test]
+    fn a_status_of_an_older_spec_is_not_green_and_details_can_be_withheld() {
+        let mut layer = testing::layer(json!({}));
+        layer.status =
+            serde_json::from_value(json!({"observedGeneration": 1, "status": "synced", "detail": "a value"})).unwrap();
+        let report = |layer: &TerraformLayer, withhold| {
+            let report = super::layer(layer, None, withhold);
+            (report.status, report.detail)
+        };
+        assert_eq!(report(&layer, false), (SyncStatus::Synced, "a value".into()));
+        assert_eq!(report(&layer, true), (SyncStatus::Synced, String::new()));
+        layer.metadata.generation = Some(2);
+        assert_eq!(report(&layer, false).0, SyncStatus::Unknown);
+    }
+}

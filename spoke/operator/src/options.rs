@@ -1,0 +1,128 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use comal_crds::Period;
+use comal_model::HubAccess;
+use url::Url;
+
+#[derive(Parser)]
+#[command(version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the operator
+    Run(Box<Options>),
+    /// Print the custom resource definitions
+    Crds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ExecutorKind {
+    /// Each runner is a restricted pod
+    Pod,
+    /// Each runner is a child process, with no isolation: for laptops and tests
+    Process,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// A token from `comal cluster add`. Without one, and with no earlier join, the spoke works alone
+    #[arg(long, env = "COMAL_JOIN", hide_env_values = true, value_name = "TOKEN")]
+    pub join: Option<String>,
+
+    /// How runners start
+    #[arg(long, env = "COMAL_EXECUTOR", value_enum, default_value = "pod")]
+    pub executor: ExecutorKind,
+
+    /// For git mirrors, engines, saved plans and logs. Losing it costs a re-plan
+    #[arg(long, env = "COMAL_DATA_DIR", default_value = "comal-spoke-data")]
+    pub data_dir: PathBuf,
+
+    /// The kubeconfig context [default: the current one, or the pod's own cluster]
+    #[arg(long, env = "COMAL_CONTEXT")]
+    pub context: Option<String>,
+
+    /// Where the spoke keeps its own Secrets [default: the client's namespace]
+    #[arg(long, env = "COMAL_NAMESPACE")]
+    pub namespace: Option<String>,
+
+    /// What the hub may do here: observe, plan or approve
+    #[arg(long, env = "COMAL_HUB_MAY", default_value = "approve", value_parser = hub_access)]
+    pub hub_may: HubAccess,
+
+    /// Send the hub no attribute values, error details or logs
+    #[arg(long, env = "COMAL_WITHHOLD_VALUES")]
+    pub withhold_values: bool,
+
+    /// Where to listen for runners [default: 0.0.0.0:9443 for pods, a free loopback port for processes]
+    #[arg(long, env = "COMAL_RUNNER_LISTEN", value_name = "ADDRESS")]
+    pub runner_listen: Option<SocketAddr>,
+
+    /// How runner pods reach the spoke
+    #[arg(long, env = "COMAL_RUNNER_ADDRESS", value_name = "HOST:PORT")]
+    pub runner_address: Option<String>,
+
+    /// The image of runner pods
+    #[arg(long, env = "COMAL_RUNNER_IMAGE", value_name = "IMAGE")]
+    pub runner_image: Option<String>,
+
+    /// The pull policy of that image
+    #[arg(long, env = "COMAL_RUNNER_IMAGE_PULL_POLICY", default_value = "IfNotPresent", value_name = "POLICY",
+          value_parser = ["Always", "IfNotPresent", "Never"])]
+    pub runner_image_pull_policy: String,
+
+    /// How long a runner may take to start before its run fails
+    #[arg(long, env = "COMAL_RUNNER_START_TIMEOUT", default_value = "10m", value_parser = period, value_name = "DURATION")]
+    pub runner_start_timeout: std::time::Duration,
+
+    /// The wait before a failed plan's first retry. Each later one waits about 2.7 times as long
+    #[arg(long, env = "COMAL_RETRY_DELAY", default_value = "15s", value_parser = period, value_name = "DURATION")]
+    pub retry_delay: std::time::Duration,
+
+    /// At exit, interrupt runner processes and wait for them. Otherwise they go on, and the next start adopts them
+    #[arg(long, env = "COMAL_STOP_RUNNERS_ON_EXIT")]
+    pub stop_runners_on_exit: bool,
+
+    /// Where Terraform is downloaded from
+    #[arg(
+        long,
+        env = "COMAL_TERRAFORM_RELEASES",
+        default_value = "https://releases.hashicorp.com/terraform",
+        value_name = "URL"
+    )]
+    pub terraform_releases: Url,
+
+    /// Where OpenTofu is downloaded from
+    #[arg(
+        long,
+        env = "COMAL_OPENTOFU_RELEASES",
+        value_name = "URL",
+        default_value = "https://github.com/opentofu/opentofu/releases/download"
+    )]
+    pub opentofu_releases: Url,
+
+    /// The Terraform to download when a layer names no version and the runner has none
+    #[arg(long, env = "COMAL_TERRAFORM_VERSION", default_value = "1.15.5", value_parser = exact_version, value_name = "VERSION")]
+    pub terraform_version: String,
+
+    /// The same for OpenTofu
+    #[arg(long, env = "COMAL_OPENTOFU_VERSION", default_value = "1.11.5", value_parser = exact_version, value_name = "VERSION")]
+    pub opentofu_version: String,
+}
+
+fn hub_access(text: &str) -> Result<HubAccess, &'static str> {
+    text.parse().map_err(|_| "use observe, plan or approve")
+}
+
+fn period(text: &str) -> Result<std::time::Duration, comal_crds::InvalidPeriod> {
+    Period(text.to_owned()).duration()
+}
+
+fn exact_version(text: &str) -> Result<String, &'static str> {
+    crate::engine::is_exact_version(text).then(|| text.to_owned()).ok_or("use an exact version, such as 1.15.5")
+}

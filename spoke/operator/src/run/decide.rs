@@ -1,0 +1,134 @@
+//! What to do about a run. No I/O and no clock.
+
+use std::time::Duration;
+
+use comal_crds::{Runner, TerraformRun, metadata};
+use comal_model::RunPhase;
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::{Actor, Change, Ending, RUNNER_LOST, RunExt, lease};
+use crate::executor::Liveness;
+
+pub struct Observed<'a> {
+    pub run: &'a TerraformRun,
+    pub lease: Holder,
+    /// Of the runner that the run's status names.
+    pub runner: Liveness,
+    pub suspended: bool,
+    pub start_timeout: Duration,
+}
+
+pub enum Holder {
+    Nobody,
+    ThisRun,
+    Other { run: String, is_working: bool },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    Change(Change),
+    /// Answer the approval annotation, which holds this digest.
+    Approve(String),
+    AddFinalizer,
+    AcquireLease,
+    StartRunner,
+    StopRunner,
+    ReleaseLease,
+    /// Remove what its runners left, and then the finalizer.
+    Finalize,
+    /// Nothing, until something changes or this time comes.
+    Rest(Option<Timestamp>),
+}
+
+impl Observed<'_> {
+    /// One step at a time, each safe to repeat after a crash.
+    pub fn next_step(&self, now: Timestamp) -> Step {
+        let run = self.run;
+        let status = run.status.clone().unwrap_or_default();
+        let deleted = run.metadata.deletion_timestamp.is_some();
+        // Deleting a run or its layer lets an apply finish: stopping halfway is the greater harm.
+        let told_to_stop =
+            run.annotations().contains_key(metadata::CANCEL) || (deleted && status.phase != RunPhase::Applying);
+        if told_to_stop && !status.phase.is_finished() && status.cancelled_by.is_none() {
+            return Step::Change(Change::Cancel { by: Actor::kubectl(), even_an_apply: true });
+        }
+        if let Some(digest) = run.annotations().get(metadata::APPROVE).filter(|_| status.approval.is_none()) {
+            return Step::Approve(digest.clone());
+        }
+        let has_finalizer = run.finalizers().iter().any(|finalizer| finalizer == metadata::RUNNER_FINALIZER);
+        match (&status.runner, &self.lease) {
+            (Some(runner), _) => self.watch_over(runner, status.cancelled_by.is_some(), now),
+            (None, Holder::ThisRun) if !status.phase.is_active() && !run.lost_its_apply() => Step::ReleaseLease,
+            (None, _) if !status.phase.is_active() && has_finalizer => Step::Finalize,
+            (None, _) if !status.phase.is_active() => Step::Rest(None),
+            (None, _) if self.suspended => self.wait("waiting, since the layer is suspended".into(), None),
+            (None, _) if !has_finalizer => Step::AddFinalizer,
+            (None, Holder::Nobody) => Step::AcquireLease,
+            (None, Holder::ThisRun) => Step::Change(Change::Assign),
+            (None, Holder::Other { run: other, is_working: true }) => {
+                self.wait(format!("waiting for run {other} to finish"), None)
+            }
+            (None, Holder::Other { run: other, is_working: false }) => self.wait(
+                format!(
+                    "run {other} left the layer locked; once it has surely ended, run `{}`",
+                    lease::release_command(run)
+                ),
+                None,
+            ),
+        }
+    }
+
+    fn watch_over(&self, runner: &Runner, cancelled: bool, now: Timestamp) -> Step {
+        let end = |reason, message: String| {
+            Step::Change(Change::End { runner: runner.name.clone(), ending: Ending::failed(reason, message) })
+        };
+        let give_up_at = runner.started_at.saturating_add(self.start_timeout).unwrap_or(Timestamp::MAX);
+        // Ending a run whose runner has not claimed it is safe: the claim will be refused.
+        match (&self.runner, runner.instance.is_some()) {
+            (Liveness::Ended(cause), _) => {
+                end("RunnerFailed", format!("runner {} ended with no result: {cause}", runner.name))
+            }
+            (Liveness::Missing | Liveness::Lost, true) => end(RUNNER_LOST, self.lost_message(runner)),
+            (Liveness::Running { stopping: false }, true) if cancelled => Step::StopRunner,
+            (_, true) => Step::Rest(None),
+            (Liveness::Stuck(cause), false) => {
+                end("RunnerFailed", format!("runner {} cannot start: {cause}", runner.name))
+            }
+            (Liveness::Lost, false) => {
+                end("RunnerFailed", format!("runner {} was lost before it started", runner.name))
+            }
+            (Liveness::Starting(Some(cause)), false) if now >= give_up_at => {
+                end("RunnerFailed", format!("runner {} did not start in time: {cause}", runner.name))
+            }
+            (_, false) if now >= give_up_at => {
+                end("RunnerFailed", format!("runner {} did not reach the spoke in time", runner.name))
+            }
+            (Liveness::Missing, false) => Step::StartRunner,
+            (Liveness::Starting(Some(cause)), false) => {
+                self.wait(format!("starting its runner: {cause}"), Some(give_up_at))
+            }
+            (Liveness::Starting(None) | Liveness::Running { .. }, false) => Step::Rest(Some(give_up_at)),
+        }
+    }
+
+    fn lost_message(&self, runner: &Runner) -> String {
+        if self.run.began_applying() {
+            let command = lease::release_command(self.run);
+            format!(
+                "runner {} vanished during the apply, and may still be at work; once it has surely ended, run `{command}`",
+                runner.name
+            )
+        } else {
+            format!("runner {} vanished", runner.name)
+        }
+    }
+
+    fn wait(&self, message: String, until: Option<Timestamp>) -> Step {
+        let message = comal_model::clip(&message, 1024);
+        match &self.run.status {
+            Some(status) if status.message == message => Step::Rest(until),
+            _ => Step::Change(Change::Wait(message)),
+        }
+    }
+}

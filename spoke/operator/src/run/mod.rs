@@ -1,0 +1,90 @@
+//! Runs: one plan and at most one apply. Every write to a run's status is a `Change`, made by compare-and-swap.
+
+mod approval;
+mod change;
+mod controller;
+mod decide;
+pub mod lease;
+#[cfg(test)]
+mod tests;
+mod transition;
+
+pub use approval::{Blocker, approve, check_gates, outdated_message};
+pub use change::{Actor, Change, Ending, Planned, Verdict};
+use comal_crds::{Runner, TerraformRun};
+use comal_model::{PlanOutline, RunPhase};
+pub use controller::control;
+use jiff::Timestamp;
+pub use transition::{INVALID_LAYER, RUNNER_LOST, advance};
+
+use crate::cluster::Object;
+use crate::error::{Error, Result, retry_conflicts};
+use crate::spoke::Spoke;
+
+pub trait RunExt {
+    fn phase(&self) -> RunPhase;
+    fn plan(&self) -> Option<&PlanOutline>;
+    fn runner(&self) -> Option<&Runner>;
+    /// It passed the apply gate, so the infrastructure may have changed.
+    fn began_applying(&self) -> bool;
+    /// Its failure might not happen again with the same code.
+    fn may_be_retried(&self) -> bool;
+    /// Its apply may still be going on out of sight, so only a person may release its Lease.
+    fn lost_its_apply(&self) -> bool;
+}
+
+impl RunExt for TerraformRun {
+    fn phase(&self) -> RunPhase {
+        self.status.as_ref().map(|status| status.phase).unwrap_or_default()
+    }
+
+    fn plan(&self) -> Option<&PlanOutline> {
+        self.status.as_ref()?.plan.as_ref()
+    }
+
+    fn runner(&self) -> Option<&Runner> {
+        self.status.as_ref()?.runner.as_ref()
+    }
+
+    fn began_applying(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.applied_by.is_some())
+    }
+
+    fn may_be_retried(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.reason != INVALID_LAYER)
+    }
+
+    fn lost_its_apply(&self) -> bool {
+        self.began_applying() && self.status.as_ref().is_some_and(|status| status.reason == RUNNER_LOST)
+    }
+}
+
+/// Changes the run exactly as it was observed, or fails with a conflict.
+pub async fn change_once(spoke: &Spoke, run: &TerraformRun, change: &Change) -> Result<TerraformRun> {
+    let status = Some(advance(run, change, Timestamp::now()).map_err(Error::Refused)?);
+    if status == run.status {
+        return Ok(run.clone());
+    }
+    let api = run.api::<TerraformRun>(&spoke.client);
+    let changed =
+        api.replace_status(run.name_str(), &Default::default(), &TerraformRun { status, ..run.clone() }).await?;
+    if let Some(status) = changed.status.as_ref().filter(|status| status.phase != run.phase()) {
+        tracing::info!(namespace = run.namespace_str(), run = run.name_str(), phase = %status.phase, "{}", status.message);
+    }
+    Ok(changed)
+}
+
+/// Changes the run as it is now. For changes whose own rules say whether they still make sense.
+pub async fn change(spoke: &Spoke, run: &TerraformRun, change: &Change) -> Result<TerraformRun> {
+    retry_conflicts(|| async {
+        let current =
+            reread(spoke, run).await?.ok_or_else(|| Error::refused(format!("run {} is gone", run.name_str())))?;
+        change_once(spoke, &current, change).await
+    })
+    .await
+}
+
+async fn reread(spoke: &Spoke, run: &TerraformRun) -> Result<Option<TerraformRun>> {
+    let current = run.api::<TerraformRun>(&spoke.client).get_opt(run.name_str()).await?;
+    Ok(current.filter(|current| current.uid_str() == run.uid_str()))
+}

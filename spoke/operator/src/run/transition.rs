@@ -1,0 +1,211 @@
+//! The run's state machine. No I/O and no clock.
+
+use comal_crds::{RefusedApproval, RunStatus, Runner, TerraformRun};
+use comal_model::RunPhase::{self, *};
+use comal_model::{Approval, PlanOutline, clip};
+use jiff::Timestamp;
+
+use super::change::{Actor, Change, Ending, Planned, Verdict};
+use crate::cluster::Object;
+
+pub const INVALID_LAYER: &str = "InvalidLayer";
+pub const RUNNER_LOST: &str = "RunnerLost";
+
+/// Why a change is not allowed, for the one who tried it.
+type Refusal = String;
+
+/// The run's status after the change. A repeated change leaves it as it is.
+pub fn advance(run: &TerraformRun, change: &Change, now: Timestamp) -> Result<RunStatus, Refusal> {
+    let mut next = Next { name: run.name_str(), status: run.status.clone().unwrap_or_default(), now };
+    match change {
+        Change::Wait(message) => next.wait(message),
+        Change::Assign => next.assign(),
+        Change::Claim { runner, instance } => next.claim(runner, instance),
+        Change::Planned { runner, plan, verdict } => next.planned(runner, plan, verdict),
+        Change::Approve { by, digest } => next.approve(by, digest),
+        Change::RefuseApproval { digest, message } => {
+            next.status.refused_approval =
+                Some(RefusedApproval { digest: clip(digest, 128), message: clip(message, 1024) });
+            Ok(())
+        }
+        Change::BeginApply { runner, digest } => next.begin_apply(runner, digest),
+        Change::End { runner, ending } => next.end(runner, ending),
+        Change::Supersede(message) => next.supersede(message),
+        Change::Cancel { by, even_an_apply } => next.cancel(by, *even_an_apply),
+    }?;
+    Ok(next.status)
+}
+
+struct Next<'a> {
+    name: &'a str,
+    status: RunStatus,
+    now: Timestamp,
+}
+
+impl Next<'_> {
+    fn enter(&mut self, phase: RunPhase, message: &str) {
+        self.status.phase = phase;
+        self.status.reason = phase.to_string();
+        self.status.message = clip(message, 1024);
+        if !phase.is_active() {
+            self.status.runner = None;
+        }
+        if phase.is_finished() {
+            self.status.finished_at = Some(self.now);
+        }
+    }
+
+    fn require(&self, allowed: bool) -> Result<(), Refusal> {
+        let RunStatus { phase, message, .. } = &self.status;
+        if allowed { Ok(()) } else { Err(format!("run {} is {phase}: {message}", self.name)) }
+    }
+
+    fn require_runner(&self, name: &str) -> Result<(), Refusal> {
+        self.require(self.status.runner.as_ref().is_some_and(|runner| runner.name == name))
+    }
+
+    fn is_repeat(&self, by: &Actor) -> bool {
+        by.command.as_ref().is_some_and(|command| self.status.commands.contains(command))
+    }
+
+    /// Ends a run that was told to stop, and says whether it did.
+    fn stop_if_told(&mut self) -> bool {
+        let Some(by) = self.status.cancelled_by.clone() else { return false };
+        let aftermath =
+            if self.status.applied_by.is_some() { " during the apply; some changes may have been made" } else { "" };
+        self.enter(Cancelled, &format!("cancelled by {by}{aftermath}"));
+        true
+    }
+
+    fn wait(&mut self, message: &str) -> Result<(), Refusal> {
+        self.require(self.status.phase.is_active())?;
+        self.enter(self.status.phase, message);
+        Ok(())
+    }
+
+    fn assign(&mut self) -> Result<(), Refusal> {
+        self.require(self.status.runner.is_none() && matches!(self.status.phase, Queued | Approved))?;
+        let (phase, task) = if self.status.phase == Queued { (Planning, "plan") } else { (Approved, "apply") };
+        self.enter(phase, "starting its runner");
+        self.status.runner =
+            Some(Runner { name: format!("{}-{task}", self.name), started_at: self.now, instance: None });
+        Ok(())
+    }
+
+    fn claim(&mut self, name: &str, instance: &str) -> Result<(), Refusal> {
+        self.require_runner(name)?;
+        match self.status.runner.as_mut().map(|runner| &mut runner.instance) {
+            Some(unclaimed @ None) => *unclaimed = Some(instance.to_owned()),
+            Some(Some(same)) if same == instance => return Ok(()),
+            _ => return Err(format!("another pod has claimed run {}", self.name)),
+        }
+        self.enter(self.status.phase, if self.status.phase == Planning { "planning" } else { "preparing to apply" });
+        Ok(())
+    }
+
+    fn planned(&mut self, runner: &str, plan: &Planned, verdict: &Verdict) -> Result<(), Refusal> {
+        self.require_runner(runner)?;
+        if self.status.phase == Approved && self.status.plan.as_ref() == Some(&plan.outline) {
+            return Ok(());
+        }
+        self.require(self.status.phase == Planning)?;
+        if self.stop_if_told() {
+            return Ok(());
+        }
+        let mut outline = plan.outline.clone();
+        match verdict {
+            _ if !outline.changes => self.enter(NoChanges, "no changes"),
+            Verdict::Wait => self.enter(AwaitingApproval, &format!("waiting for approval ({})", counts(&outline))),
+            Verdict::ApplyNow => self.record_approval(&Actor::automatic(), &outline.digest),
+            Verdict::MergeInto(waiting) => {
+                outline.run.clone_from(waiting);
+                self.enter(Merged, &format!("the same plan as run {waiting}"));
+            }
+        }
+        self.status.plan = Some(outline);
+        self.status.changes.clone_from(&plan.changes);
+        self.status.engine_version = Some(plan.engine_version.clone());
+        self.status.planned_at = Some(self.now);
+        Ok(())
+    }
+
+    fn approve(&mut self, by: &Actor, digest: &str) -> Result<(), Refusal> {
+        if self.is_repeat(by) {
+            return Ok(());
+        }
+        self.require(self.status.phase == AwaitingApproval)?;
+        match self.status.plan.as_ref().map(|plan| plan.digest.as_str()).unwrap_or_default() {
+            own if own == digest => self.record_approval(by, digest),
+            own => {
+                return Err(format!("the plan of run {} has the digest {own}, not {}", self.name, clip(digest, 128)));
+            }
+        }
+        Ok(())
+    }
+
+    fn record_approval(&mut self, by: &Actor, digest: &str) {
+        self.enter(Approved, &format!("approved by {}", by.name));
+        self.status.approval = Some(Approval { by: by.name.clone(), at: self.now, digest: digest.to_owned() });
+        self.status.refused_approval = None;
+        self.status.commands.extend(by.command.clone());
+    }
+
+    fn begin_apply(&mut self, runner: &str, digest: &str) -> Result<(), Refusal> {
+        self.require_runner(runner)?;
+        let is_first = self.status.phase == Approved && self.status.applied_by.is_none();
+        self.require(is_first || (self.status.phase == Applying && self.status.applied_by.as_deref() == Some(runner)))?;
+        // A runner that asks again found its saved plan stale, or never heard the answer. Either way it changed nothing.
+        self.status.applied_by = None;
+        if self.stop_if_told() {
+            return Ok(());
+        }
+        if self.status.approval.as_ref().is_none_or(|approval| approval.digest != digest) {
+            self.enter(Superseded, "planned again, the changes differ from the approved ones; nothing was applied");
+            return Ok(());
+        }
+        self.enter(Applying, &format!("applying ({})", self.status.plan.as_ref().map(counts).unwrap_or_default()));
+        self.status.applied_by = Some(runner.to_owned());
+        Ok(())
+    }
+
+    fn end(&mut self, runner: &str, ending: &Ending) -> Result<(), Refusal> {
+        self.require_runner(runner)?;
+        self.status.detail = clip(&ending.detail, 8192);
+        if ending.phase == Applied {
+            self.require(self.status.phase == Applying)?;
+            self.enter(Applied, &format!("applied ({})", self.status.plan.as_ref().map(counts).unwrap_or_default()));
+        } else if ending.reason == RUNNER_LOST || !self.stop_if_told() {
+            self.enter(ending.phase, &ending.message);
+            self.status.reason = ending.reason.to_owned();
+        }
+        Ok(())
+    }
+
+    fn supersede(&mut self, message: &str) -> Result<(), Refusal> {
+        self.require(!self.status.phase.is_finished() && self.status.runner.is_none())?;
+        self.enter(Superseded, message);
+        Ok(())
+    }
+
+    fn cancel(&mut self, by: &Actor, even_an_apply: bool) -> Result<(), Refusal> {
+        if self.is_repeat(by) || self.status.cancelled_by.is_some() {
+            return Ok(());
+        }
+        self.require(!self.status.phase.is_finished())?;
+        if self.status.approval.is_some() && !even_an_apply {
+            return Err(format!("run {} is approved, and this cluster does not let the hub stop an apply", self.name));
+        }
+        self.status.cancelled_by = Some(by.name.clone());
+        self.status.commands.extend(by.command.clone());
+        // A runner that has claimed its work may have an engine running, and must end the run itself.
+        match self.status.runner.as_ref().and_then(|runner| runner.instance.as_ref()) {
+            Some(_) => self.enter(self.status.phase, &format!("stopping, as {} asked", by.name)),
+            None => _ = self.stop_if_told(),
+        }
+        Ok(())
+    }
+}
+
+fn counts(plan: &PlanOutline) -> String {
+    format!("{} to add, {} to change, {} to destroy", plan.add, plan.change, plan.destroy)
+}
