@@ -1,12 +1,12 @@
 //! `comal logs`.
 
 use anyhow::{Context, Result};
-use comal_api::{Layer, Log, LogQuery, RunQuery};
+use comal_api::{Layer, Log, LogQuery, Run, RunQuery};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::args::Format;
-use crate::hub::{Hub, Outage};
+use crate::hub::{Hub, Look, Outage, Watch};
 use crate::name::LayerName;
 use crate::terminal::{self, Reader, log_text, one_line};
 
@@ -41,7 +41,13 @@ pub async fn print(hub: &Hub, layer: &LayerName, run: Option<String>, follow: bo
 
 async fn default_run(hub: &Hub, name: &LayerName) -> Result<String> {
     let run = match hub.layer::<Layer>(name).await? {
-        Layer { active_run: Some(run), .. } => run,
+        Layer { active_run: Some(run), .. } => {
+            // The layer's report can arrive before its run's.
+            let is_known =
+                async || Ok(hub.run::<Run>(name, &run).await?.map_or(Look::Likely(()), |_| Look::Settled(())));
+            Watch::new(hub, name).until(is_known).await?;
+            run
+        }
         Layer { message, .. } => {
             let newest = hub.recent_runs(name, &RunQuery::default()).await?.into_iter().next();
             newest.with_context(|| format!("{name} has had no run, so it has no log. {message}"))?.name

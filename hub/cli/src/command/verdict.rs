@@ -5,6 +5,8 @@ use comal_model::{RunPhase, SyncStatus};
 
 use crate::hub::Look;
 
+const CLUSTER_OFFLINE: &str = "ClusterOffline";
+
 pub struct Observed {
     /// The command's run, then those that took its place. The last one decides.
     pub runs: Vec<Run>,
@@ -36,14 +38,17 @@ pub fn judge(kind: CommandKind, Observed { runs, layer }: &Observed) -> Look<boo
         let stuck = layer.active_run.is_none() && (layer.suspended || layer.status == SyncStatus::Failed);
         return if stuck { Look::Likely(false) } else { Look::Pending };
     };
+    // While a cluster is away, or still sending its inventory, the hub shows all its layers as unknown.
+    if layer.reason == CLUSTER_OFFLINE {
+        return Look::Pending;
+    }
     let succeeded = match (kind, run.phase) {
         (_, RunPhase::Unknown) => return Look::Pending,
         (_, phase) if phase.is_active() => return Look::Pending,
         (CommandKind::Plan, RunPhase::AwaitingApproval | RunPhase::NoChanges | RunPhase::Applied) => true,
         // The run that takes its place has yet to show.
         (CommandKind::Plan, RunPhase::Merged | RunPhase::Superseded) => return Look::Likely(false),
-        // The run's report trails the answer to the command. Only a cluster that is heard from can be blamed.
-        (_, RunPhase::AwaitingApproval) if layer.status == SyncStatus::Unknown => return Look::Pending,
+        // The run's report trails the answer to the command.
         (_, RunPhase::AwaitingApproval) => return Look::Likely(false),
         (CommandKind::Approve, RunPhase::Applied) | (CommandKind::Cancel, RunPhase::Cancelled) => true,
         _ => false,
@@ -107,6 +112,8 @@ mod tests {
         let active = Layer { active_run: Some("web-7".into()), ..idle() };
         let stale = Layer { checked_at: minutes_ago(60), ..idle() };
         let other_failure = Layer { reason: "FetchFailed".into(), ..failed_layer() };
+        let offline = Layer { status: SyncStatus::Unknown, reason: CLUSTER_OFFLINE.into(), ..idle() };
+        check("the cluster is away", Approve, &[run(Applied)], offline, Pending);
         check("still active", Plan, &[run(NoChanges)], active, Likely(true));
         check("from before the run", Plan, &[run(NoChanges)], stale, Likely(true));
         check("not yet waiting", Plan, &[run(AwaitingApproval)], idle(), Likely(true));

@@ -59,7 +59,13 @@ mod tests {
 
     #[test]
     fn each_layer_takes_one_line() {
-        let synced = Layer { name: "dns".into(), status: SyncStatus::Synced, message: "".into(), waiting_run: None, ..drifted_layer() };
+        let synced = Layer {
+            name: "dns".into(),
+            status: SyncStatus::Synced,
+            message: "".into(),
+            waiting_run: None,
+            ..drifted_layer()
+        };
         let hostile = Layer { name: "odd".into(), message: "one\ntwo \u{1b}[2J".into(), ..failed_layer() };
         insta::assert_snapshot!(render(&[synced, drifted_layer(), failed_layer(), hostile], NOW));
     }

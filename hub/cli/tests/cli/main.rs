@@ -1,0 +1,8 @@
+//! Runs `comal` against a real `comal-hub`. Each test plays the spoke, so it decides the order of all reports.
+#![cfg(test)]
+
+mod commands;
+mod hub;
+mod process;
+mod reading;
+mod spoke;
