@@ -22,7 +22,7 @@ use crate::{RunnerSpec, Variables};
     shortname = "runs",
     shortname = "tfrun",
     category = "comal",
-    selectable = "spec.layer",
+    selectable = ".spec.layer",
     printcolumn(name = "Layer", type_ = "string", json_path = ".spec.layer"),
     printcolumn(name = "Trigger", type_ = "string", json_path = ".spec.trigger"),
     printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"),
