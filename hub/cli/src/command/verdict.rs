@@ -45,6 +45,7 @@ pub fn judge(kind: CommandKind, Observed { runs, layer }: &Observed) -> Look<boo
     let succeeded = match (kind, run.phase) {
         (_, RunPhase::Unknown) => return Look::Pending,
         (_, phase) if phase.is_active() => return Look::Pending,
+        (CommandKind::Plan, RunPhase::AwaitingApproval) if applies_by_itself(layer, run) => return Look::Likely(true),
         (CommandKind::Plan, RunPhase::AwaitingApproval | RunPhase::NoChanges | RunPhase::Applied) => true,
         // The run that takes its place has yet to show.
         (CommandKind::Plan, RunPhase::Merged | RunPhase::Superseded) => return Look::Likely(false),
@@ -54,6 +55,11 @@ pub fn judge(kind: CommandKind, Observed { runs, layer }: &Observed) -> Look<boo
         _ => false,
     };
     if runs.iter().all(|run| reflects(layer, run)) { Look::Settled(succeeded) } else { Look::Likely(succeeded) }
+}
+
+/// A plan that waited before auto-apply was turned on is approved a moment later.
+fn applies_by_itself(layer: &Layer, run: &Run) -> bool {
+    layer.auto_apply && !layer.suspended && run.plan.as_ref().is_some_and(|plan| plan.destroy == 0)
 }
 
 /// Whether the layer's report, which travels apart from the run's, has caught up with it.
@@ -120,6 +126,14 @@ mod tests {
         check("still waiting", Approve, &[run(Applied)], drifted_layer(), Likely(true));
         check("not yet failed", Plan, &[failed_run()], idle(), Likely(false));
         check("an earlier failure", Plan, &[failed_run()], other_failure, Likely(false));
+    }
+
+    #[test]
+    fn a_plan_that_will_apply_by_itself_is_not_done_while_it_waits() {
+        let automatic = Layer { auto_apply: true, ..drifted_layer() };
+        let harmless = Run { plan: Some(Default::default()), ..run(AwaitingApproval) };
+        check("it destroys nothing", Plan, &[harmless], automatic.clone(), Likely(true));
+        check("a destroy may need a person", Plan, &[run(AwaitingApproval)], automatic, Settled(true));
     }
 
     #[test]

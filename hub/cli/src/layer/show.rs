@@ -51,10 +51,11 @@ fn facts(layer: &Layer, now: Timestamp) -> String {
         false => ", next is due".into(),
     });
     let reason = Some(&layer.reason).filter(|reason| !reason.is_empty()).map(|reason| format!(" ({reason})"));
+    let why = layer.message.clone() + &reason.unwrap_or_default();
     let settings = [(true, layer.engine.as_str()), (layer.auto_apply, "auto-apply"), (layer.suspended, "suspended")];
     let settings: Vec<_> = settings.into_iter().filter_map(|(on, word)| on.then_some(word)).collect();
     let facts = [
-        ("Why", format!("{}{}", layer.message, reason.unwrap_or_default()).trim().to_owned()),
+        ("Why", if layer.message == meaning { String::new() } else { why.trim().to_owned() }),
         ("Checked", checked + &next.unwrap_or_default()),
         ("Repository", layer.repository.clone()),
         ("Branch", layer.branch.clone()),

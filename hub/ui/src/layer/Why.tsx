@@ -4,6 +4,7 @@ import { inOrder, withoutColour } from "../widgets/text";
 
 export function Why({ layer }: { layer: Layer }) {
   const { tone, sentence, icon: Icon } = STATUSES[layer.status];
+  const repeats = `${layer.message}.` === sentence.toLowerCase();
   return (
     <section className={`why tone-${tone}`} aria-label="Status">
       <Icon size={20} />
@@ -11,7 +12,8 @@ export function Why({ layer }: { layer: Layer }) {
         <div aria-live="polite">
           <strong>{sentence}</strong>
           <p className="sentence">
-            {layer.message} {layer.status === "failed" && layer.reason && <span className="chip">{layer.reason}</span>}
+            {!repeats && layer.message}{" "}
+            {layer.status === "failed" && layer.reason && <span className="chip">{layer.reason}</span>}
           </p>
         </div>
         {layer.detail && (
