@@ -2,7 +2,7 @@
 # The clusters: real API servers on one etcd, with no nodes.
 
 # etcd has no password, so it listens on a socket in a private folder. It wants that named like a host.
-ETCD_SOCKET=unix://etcd:2379
+STORAGE_SOCKET=unix://etcd:2379
 
 run_etcd() {
   local peer=unix://etcd:2380
@@ -10,14 +10,14 @@ run_etcd() {
   rm -f etcd:2379 etcd:2380
   # etcd 3.4 starts on no other processor unless told so.
   case $(uname -m) in arm64 | aarch64) export ETCD_UNSUPPORTED_ARCH=arm64 ;; esac
-  exec etcd --data-dir etcd --listen-client-urls "$ETCD_SOCKET" --advertise-client-urls "$ETCD_SOCKET" \
+  exec etcd --data-dir etcd --listen-client-urls "$STORAGE_SOCKET" --advertise-client-urls "$STORAGE_SOCKET" \
     --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer"
 }
 
 # run_api_server CLUSTER PORT
 run_api_server() {
   cd "$STATE/kubernetes" || exit
-  api_server "$1" --etcd-servers "$ETCD_SOCKET" --etcd-prefix "/$1" --secure-port "$2" \
+  api_server "$1" --etcd-servers "$STORAGE_SOCKET" --etcd-prefix "/$1" --secure-port "$2" \
     --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none
 }
 

@@ -51,8 +51,22 @@ start_spokes() {
   for cluster in "${CLUSTERS[@]}"; do await "$cluster's spoke to connect" is_online "$cluster"; done
 }
 
+# The process groups of runners whose spoke crashed. A runner holds its layer's lock as standard input.
+orphaned_runners() {
+  local lock input
+  for lock in "$STATE"/*/runners/*/*/lock; do
+    for input in /proc/[0-9]*/fd/0; do
+      if [[ $input -ef $lock ]]; then ps -o pgid= -p "$(cut -d/ -f3 <<<"$input")" || true; fi
+    done
+  done
+}
+
+# A spoke first gives its runners time to save their state.
 stop_spokes() {
-  stop_parts 30 "${CLUSTERS[@]/%/-spoke}"
+  local group groups=(10)
+  stop_parts 60 "${CLUSTERS[@]/%/-spoke}"
+  for group in $(orphaned_runners); do groups+=("$group"); done
+  stop_groups "${groups[@]}"
 }
 
 # layer_field CLUSTER LAYER FIELD, for a layer in the default namespace.
