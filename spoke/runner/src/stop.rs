@@ -21,11 +21,11 @@ pub enum Reason {
 impl From<Reason> for Failed {
     fn from(reason: Reason) -> Self {
         match reason {
-            Reason::Signal => Self::new(Failure::Interrupted, "the runner was told to stop"),
+            Reason::Signal => Self::new(Failure::Interrupted, "a signal told it to stop"),
             Reason::Disowned => Self::new(Failure::Interrupted, "the run is no longer this runner's"),
             Reason::Timeout(limit) => Self::new(
                 Failure::Timeout,
-                format!("timed out after {} s; raise spec.timeout if the layer needs longer", limit.as_secs()),
+                format!("stopped after {} s; raise spec.timeout if the layer needs longer", limit.as_secs()),
             ),
         }
     }

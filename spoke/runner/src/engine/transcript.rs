@@ -1,11 +1,13 @@
 //! Sorts an engine's output into progress, which is safe to show at once, and text that may hold
 //! values, which must wait until the secrets among them are known.
 
+use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use comal_wire::runner::Failure;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::diagnostic::Diagnostic;
 use crate::failure::Failed;
@@ -66,7 +68,7 @@ impl Transcript {
         let (kind, message) = (event["type"].as_str().unwrap_or_default(), event["@message"].as_str()?);
         self.began_changing |= kind == "apply_start";
         match kind {
-            _ if event["state"].is_object() => self.dumped_state = Some(event["state"].to_string()),
+            _ if event["state"].is_object() => self.dumped_state = dumped_state(line),
             "diagnostic" => self.add(Diagnostic::from_json(&event["diagnostic"])),
             "provision_progress" => self.provisioners.push(message),
             "refresh_start" | "apply_start" | "apply_progress" | "apply_complete" | "apply_errored"
@@ -120,12 +122,18 @@ impl Transcript {
         }
         let message = match self.status.signal() {
             Some(signal) => format!("{command} was killed by signal {signal}, perhaps for lack of memory"),
-            None if headlines.is_empty() => format!("{command} failed ({}); see the log", self.status),
-            None => format!("{command} failed: {}", headlines.join("; ")),
+            None if headlines.is_empty() => format!("{command} ended with {}; see the log", self.status),
+            None => headlines.join("; "),
         };
         let detail: String = errors.iter().map(|error| format!("{error}\n")).chain([stderr.to_owned()]).collect();
         Failed { kind, message, detail: detail.trim().to_owned() }
     }
+}
+
+/// Byte for byte, since parsing would round large numbers.
+fn dumped_state(event: &str) -> Option<String> {
+    let fields: HashMap<String, &RawValue> = serde_json::from_str(event).ok()?;
+    Some(fields.get("state")?.get().to_owned())
 }
 
 /// An ID can be a secret, or the hash of one.
@@ -169,6 +177,13 @@ mod tests {
     }
 
     #[test]
+    fn dumped_state_is_kept_exactly() {
+        let (mut transcript, state) = (Transcript::default(), r#"{"b":123456789012345678901234567890,"a":1.10}"#);
+        assert_eq!(transcript.read_event(&format!(r#"{{"type":"log","@message":"Dump","state":{state}}}"#)), None);
+        assert_eq!(transcript.dumped_state.as_deref(), Some(state));
+    }
+
+    #[test]
     fn forgetting_values_keeps_summaries_and_places() {
         let mut transcript = Transcript::default();
         let diagnostic = json!({"severity": "error", "summary": "Refused", "detail": "canary",
@@ -178,7 +193,7 @@ mod tests {
         transcript.stderr.push("canary");
         transcript.forget_values();
         let failed = transcript.failure(Failure::Apply, "tofu apply");
-        assert_eq!(failed.message, "tofu apply failed: Refused (a.tf:4)");
+        assert_eq!(failed.message, "Refused (a.tf:4)");
         assert!(!(transcript.held_text() + &failed.detail).contains("canary"));
     }
 }

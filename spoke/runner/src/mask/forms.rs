@@ -2,10 +2,10 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use hcl::eval::{Context, Evaluate};
 use serde_json::Value;
 
 use super::ANYWHERE_CHARS;
+use crate::module::literal;
 
 pub fn of(secret: &str) -> Vec<String> {
     let json = json_escaped(secret);
@@ -68,6 +68,5 @@ pub fn parse_document(text: &str) -> Option<Value> {
         _ if text.contains('=') && text.contains('"') => hcl::parse(text),
         _ => return None,
     };
-    let constants = body.ok()?.into_attributes().filter_map(|item| item.expr.evaluate(&Context::new()).ok());
-    serde_json::to_value(constants.collect::<Vec<_>>()).ok()
+    Some(body.ok()?.attributes().map(|attribute| literal(attribute.expr())).collect())
 }

@@ -24,7 +24,7 @@ fn a_secret_is_masked_in_each_of_its_forms() {
         ("wrapped", "two  words", "a two\n   words  b", "a *  b"),
         ("line by line", "first line\r\n}\r\n  second line", "+ second line\n+ }\n+ first line", "+ *\n+ }\n+ *"),
         ("inside JSON", "\u{feff}{\"user\": {\"pin\": 123456}}", "user 123456", "user *"),
-        ("inside HCL", "{ key = [\"inner-secret\"] }", "key inner-secret", "key *"),
+        ("inside HCL", "{ n = 1 / 0, key = [\"inner-secret\"] }", "key inner-secret", "key *"),
         ("inside variables", "key = \"inner-secret\"\r\n", "key inner-secret", "key *"),
         ("short, as a word", "admin", "admin:x administrator a\\nadmin", "*:x administrator a\\n*"),
         ("very short, in quotes", "42", "42 \"42\" \"420\"", "42 \"*\" \"420\""),

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hcl::eval::{Context, Evaluate};
 use serde_json::{Map, Value, json};
+
+use super::literal;
 
 const BACKEND_BLOCKS: [&str; 3] = ["backend", "cloud", "state_store"];
 
@@ -46,7 +47,6 @@ pub(super) fn parse(name: &str, text: &str) -> Option<Value> {
     if name.ends_with(".json") { serde_json::from_str(&text).ok() } else { Some(to_json(&hcl::parse(&text).ok()?)) }
 }
 
-/// Keeps the blocks of interest, and the attributes that are constants.
 fn to_json(body: &hcl::Body) -> Value {
     let mut object = Map::new();
     for block in body.blocks().filter(|block| is_of_interest(block.identifier())) {
@@ -56,12 +56,7 @@ fn to_json(body: &hcl::Body) -> Value {
             blocks.push(labelled);
         }
     }
-    for attribute in body.attributes() {
-        if let Some(value) = attribute.expr().evaluate(&Context::new()).ok().and_then(|v| serde_json::to_value(v).ok())
-        {
-            object.insert(attribute.key().to_owned(), value);
-        }
-    }
+    object.extend(body.attributes().map(|attribute| (attribute.key().to_owned(), literal(attribute.expr()))));
     Value::Object(object)
 }
 

@@ -2,6 +2,7 @@
 
 pub mod backend;
 mod declarations;
+mod literal;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use comal_model::{Engine, short_hash};
 pub use declarations::Declarations;
+pub use literal::literal;
 use serde_json::Value;
 
 use crate::failure::{Failed, Result};

@@ -49,6 +49,14 @@ fn a_sensitive_variables_values_are_found_in_every_source() {
 }
 
 #[test]
+fn arithmetic_is_left_to_the_engine() {
+    let default = r#"[1 / 0, 5 % 0, 18446744073709551615 * 99, "${1 % 0}", ("kept"), -2]"#;
+    let code = format!("variable \"a\" {{\n sensitive = true\n default = {default}\n}}");
+    let values = open(Engine::OpenTofu, &[("main.tf", &code)]).sensitive_values(&Value::Null, |_| None);
+    assert_eq!(values, [json!([null, null, null, null, "kept", -2])]);
+}
+
+#[test]
 fn local_state_lasts_only_outside_the_workspace() {
     let lasts = |config: Value, workspace| {
         let backend = Backend::from_record(&json!({"backend": {"type": "local", "config": config}}), workspace);

@@ -9,22 +9,12 @@ use crate::harness::{ENGINES, Layer, assert_contains};
 fn broken_code_is_reported_with_its_place() {
     for engine in ENGINES {
         for (code, kind, headline, detail) in [
-            (
-                "\nresource \"a\" \"b\" {\n",
-                Failure::Init,
-                "init failed: Unclosed configuration block",
-                "no closing brace",
-            ),
-            (
-                "\noutput \"a\" { value = var.b }",
-                Failure::Plan,
-                "plan failed: Reference to undeclared input variable",
-                "var.b",
-            ),
-            ("\nvariable \"needed\" {}", Failure::Plan, "plan failed: No value for required variable", "needed"),
+            ("\nresource \"a\" \"b\" {\n", Failure::Init, "Unclosed configuration block", "no closing brace"),
+            ("\noutput \"a\" { value = var.b }", Failure::Plan, "Reference to undeclared input variable", "var.b"),
+            ("\nvariable \"needed\" {}", Failure::Plan, "No value for required variable", "needed"),
         ] {
             let run = Layer::with_code(engine, code).plan();
-            assert_eq!(run.failure(kind).message, format!("{} {headline} (main.tf:2)", engine.program()));
+            assert_eq!(run.failure(kind).message, format!("{headline} (main.tf:2)"));
             assert_contains(&run.failure(kind).detail, detail);
             assert_contains(&run.heard.log, detail);
         }

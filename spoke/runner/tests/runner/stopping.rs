@@ -59,7 +59,7 @@ fn a_task_that_takes_too_long_times_out() {
     let layer = counting_interrupts();
     fs::write(layer.world("go"), "").unwrap();
     layer.spoke.memory().assignment.timeout_seconds = 1;
-    assert_contains(&layer.plan().failure(Failure::Timeout).message, "timed out after 1 s; raise spec.timeout");
+    assert_contains(&layer.plan().failure(Failure::Timeout).message, "stopped after 1 s; raise spec.timeout");
 }
 
 #[test]

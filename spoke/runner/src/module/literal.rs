@@ -1,0 +1,27 @@
+//! Values that HCL spells out. Nothing is computed: the library's arithmetic panics on `1 / 0`.
+
+use hcl::template::Element;
+use hcl::{Expression, Template};
+use serde_json::Value;
+
+/// Whatever would have to be computed is null.
+pub fn literal(expression: &Expression) -> Value {
+    match expression {
+        Expression::Bool(value) => (*value).into(),
+        Expression::Number(number) => serde_json::to_value(number).unwrap_or_default(),
+        Expression::String(text) => text.as_str().into(),
+        Expression::Array(items) => items.iter().map(literal).collect(),
+        Expression::Object(fields) => fields.iter().map(|(key, value)| (key.to_string(), literal(value))).collect(),
+        Expression::Parenthesis(inner) => literal(inner),
+        Expression::TemplateExpr(template) => Template::from_expr(template).ok().as_ref().and_then(plain_text).into(),
+        _ => Value::Null,
+    }
+}
+
+fn plain_text(template: &Template) -> Option<String> {
+    let parts = template.elements().iter().map(|element| match element {
+        Element::Literal(text) => Some(text.as_str()),
+        _ => None,
+    });
+    parts.collect()
+}
