@@ -87,6 +87,10 @@ pub struct RunStatus {
     /// The plan's first changes, destroys first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<String>,
+    /// How many periodic plans in a row, up to this one, made the same change of the same code with
+    /// other values. From 2 on, the layer's plans count as never repeating.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variations: Option<u32>,
     /// The version of the engine that made the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine_version: Option<String>,

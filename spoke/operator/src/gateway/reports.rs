@@ -9,7 +9,7 @@ use crate::cluster::Object;
 use crate::error::{Error, Result};
 use crate::keys::Signer;
 use crate::layer::{self, Effective};
-use crate::run::{self, Blocker, Change, Ending, INVALID_LAYER, Planned, RunExt, Verdict, lease};
+use crate::run::{self, Blocker, Change, Ending, INVALID_LAYER, Planned, RunExt, Succession, Verdict, lease};
 use crate::spoke::Spoke;
 
 const LISTED_CHANGES: usize = 20;
@@ -28,13 +28,13 @@ pub async fn plan(spoke: &Spoke, caller: Caller, report: ReportPlanRequest) -> R
         let message = "the runner's summary is unreadable; its image must be of the spoke's version";
         return end(spoke, caller, Ending::failed("RunnerFailed", message)).await;
     };
-    let plan = planned(run, &summary, &report, digest(&spoke.keys.signer("digest"), run, &report.changes_hash));
+    let mut plan = planned(run, &summary, &report, digest(&spoke.keys.signer("digest"), run, &report.changes_hash));
     let mut verdict = Verdict::Wait;
     let cancelled = run.status.as_ref().is_some_and(|status| status.cancelled_by.is_some());
     if run.phase() == RunPhase::Planning && !cancelled {
         // Stored before the status names it, so that whoever sees the plan finds its summary.
         spoke.store.save_summary(run.uid_str(), &summary).await?;
-        verdict = match settle_waiting_runs(spoke, run, &plan.outline).await? {
+        verdict = match settle_waiting_runs(spoke, run, &mut plan).await? {
             Some(waiting) => Verdict::MergeInto(waiting),
             None if applies_by_itself(spoke, run, &plan.outline).await? => Verdict::ApplyNow,
             None => Verdict::Wait,
@@ -56,35 +56,40 @@ fn planned(run: &TerraformRun, summary: &Summary, report: &ReportPlanRequest, di
         outline: PlanOutline { run: name, commit, digest, shape, changes: has_changes, cause, add, change, destroy },
         changes,
         engine_version: clip(&report.engine_version, 64),
+        variations: None,
     }
 }
 
-/// A waiting run with the same digest gets this fresher saved plan, and is returned. Any other is
-/// superseded. The caller holds the Lease, so none of them can be applied meanwhile.
-async fn settle_waiting_runs(spoke: &Spoke, run: &TerraformRun, plan: &PlanOutline) -> Result<Option<String>> {
-    let mut same = None;
+/// Returns the plan of the waiting run that stays, if one does. The caller holds the Lease, so no
+/// waiting run can be applied meanwhile.
+async fn settle_waiting_runs(spoke: &Spoke, run: &TerraformRun, plan: &mut Planned) -> Result<Option<PlanOutline>> {
+    let mut staying = None;
     for waiting in layer::read_runs(&spoke.client, run.namespace_str(), &run.spec.layer).await? {
-        let is_peer = waiting.spec.layer_uid == run.spec.layer_uid && waiting.spec.purpose == run.spec.purpose;
-        if !is_peer
-            || waiting.runner().is_some()
-            || !matches!(waiting.phase(), RunPhase::AwaitingApproval | RunPhase::Approved)
-        {
-            continue;
-        }
-        if plan.changes && waiting.plan().is_some_and(|theirs| theirs.digest == plan.digest) {
-            if let Some(saved) = spoke.store.plan(run.uid_str()).await? {
-                spoke.store.save_plan(waiting.uid_str(), saved).await?;
+        match run::succession(&waiting, run, &plan.outline) {
+            Succession::Unrelated => {}
+            Succession::Refresh => {
+                if let Some(saved) = spoke.store.plan(run.uid_str()).await? {
+                    spoke.store.save_plan(waiting.uid_str(), saved).await?;
+                }
+                staying = waiting.plan().cloned();
             }
-            same = Some(waiting.name_str().to_owned());
-            continue;
-        }
-        let found = if plan.changes { "different changes" } else { "nothing left to change" };
-        match run::change(spoke, &waiting, &Change::Supersede(format!("run {} found {found}", run.name_str()))).await {
-            Ok(_) | Err(Error::Refused(_)) => {}
-            Err(error) => return Err(error),
+            Succession::Spare { variations } => {
+                (staying, plan.variations) = (waiting.plan().cloned(), Some(variations))
+            }
+            Succession::Supersede { variations } => {
+                plan.variations = variations;
+                let found = if plan.outline.changes { "different changes" } else { "nothing left to change" };
+                let change = Change::Supersede(format!("run {} found {found}", run.name_str()));
+                // A refusal means that it was cancelled meanwhile.
+                if let Err(error @ (Error::Conflict | Error::Transient(_))) =
+                    run::change(spoke, &waiting, &change).await
+                {
+                    return Err(error);
+                }
+            }
         }
     }
-    Ok(same)
+    Ok(staying)
 }
 
 async fn applies_by_itself(spoke: &Spoke, run: &TerraformRun, plan: &PlanOutline) -> Result<bool> {

@@ -23,6 +23,8 @@ use crate::error::Result;
 use crate::run::{self, Change, RunExt};
 use crate::spoke::Spoke;
 
+const FETCH_PATIENCE: Duration = Duration::from_secs(10);
+
 pub async fn control(spoke: Arc<Spoke>) {
     let caches = &spoke.caches;
     let edited = caches.repositories.changes().map(|repository| ObjectRef::from_obj(&*repository));
@@ -57,6 +59,11 @@ async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Act
         return Ok(wake_at(wake));
     }
 
+    // A new or edited layer may name a folder or branch that was pushed a moment ago. A slow forge
+    // must not hold up other layers, so the fetch goes on alone if it takes long.
+    if cached.status.as_ref().and_then(|status| status.observed_generation) != cached.metadata.generation {
+        let _ = tokio::time::timeout(FETCH_PATIENCE, fresh_target(&spoke, &cached)).await;
+    }
     while let Some(observed) = observe(&spoke, &cached).await? {
         let now = Timestamp::now();
         if let Some(step) = observed.next_step(now) {
@@ -92,10 +99,8 @@ async fn observe(spoke: &Spoke, cached: &TerraformLayer) -> Result<Option<Observ
     let runs = read_runs(&spoke.client, layer.namespace_str(), layer.name_str()).await?;
     let asked = !Requests::of(&layer, &runs).pending.is_empty() && layer.spec.suspend != Some(true);
     let may_start = !runs.iter().any(|run| run.phase().is_active());
-    // Someone who pushes and then asks for a plan expects it to be of that push. So does someone
-    // who points a layer at a new folder or branch.
-    let edited = layer.status.as_ref().and_then(|status| status.observed_generation) != layer.metadata.generation;
-    let source = if (asked && may_start) || edited {
+    // Someone who pushes and then asks for a plan expects it to be of that push.
+    let source = if asked && may_start {
         fresh_target(spoke, &layer).await?.into()
     } else {
         known_source(spoke, &layer, read_repository(spoke, &layer).await?.map(Arc::new)).await

@@ -9,7 +9,9 @@ use super::history::{Finding, Kind};
 use super::schedule;
 use super::target::{Source, Target};
 use crate::cluster::{Conditions, Object};
-use crate::run::RunExt;
+use crate::run::{RunExt, never_repeats};
+
+const NEVER_REPEATS: &str = "its values differ in every plan, so periodic checks leave the waiting one alone";
 
 struct Verdict {
     status: SyncStatus,
@@ -82,7 +84,10 @@ impl Observed {
         let Some(finding) = self.history.finding().filter(is_current) else {
             return unknown("NotPlanned", format!("commit {} is not planned yet", short_hash(&target.commit)));
         };
-        let verdict = found(&finding, target);
+        let mut verdict = found(&finding, target);
+        if finding.run.phase() == RunPhase::AwaitingApproval && self.plans_never_repeat() {
+            verdict.message = format!("{}; {NEVER_REPEATS}", verdict.message);
+        }
         let overdue_at = schedule::overdue_at(target.effective.period, finding.at);
         match verdict.status {
             SyncStatus::Failed => verdict,
@@ -90,6 +95,10 @@ impl Observed {
             _ if now >= overdue_at => unknown("Overdue", format!("not checked since {:.0}", finding.at)),
             _ => Verdict { expires: Some(overdue_at), ..verdict },
         }
+    }
+
+    fn plans_never_repeat(&self) -> bool {
+        self.history.runs().rfind(|run| run.plan().is_some()).is_some_and(never_repeats)
     }
 
     /// What stands between the layer and its next plan, as the end of a sentence.
@@ -130,6 +139,8 @@ impl Observed {
             (true, true) => conditions.set("PlanCurrent", false, "PlanDue", "a new plan is due"),
             (true, false) => conditions.set("PlanCurrent", true, "Planned", "the latest plan is of this revision"),
         }
+
+        conditions.set_if("PlansNeverRepeat", self.plans_never_repeat(), "ValuesKeepChanging", NEVER_REPEATS);
 
         let synced = verdict.status == SyncStatus::Synced;
         conditions.set("Applied", synced, reason, message);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use comal_crds::{TerraformRun, metadata};
 use comal_model::LayerState::{ApplyNeeded, Idle, PlanNeeded};
 use comal_model::SyncStatus::{Drifted, Failed, Synced, Unapplied, Unknown};
-use comal_model::{Cause, RunPhase, Trigger};
+use comal_model::{Cause, PlanOutline, RunPhase, Trigger};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
@@ -58,7 +58,8 @@ fn applied(run: TerraformRun, seconds: i64) -> TerraformRun {
 }
 
 fn merged(number: u32, into: &str) -> TerraformRun {
-    run(number).claimed().planned(plan(Cause::Code, 0), Verdict::MergeInto(into.into()))
+    let waiting = PlanOutline { run: into.into(), ..plan(Cause::Code, 0).outline };
+    run(number).claimed().planned(plan(Cause::Code, 0), Verdict::MergeInto(waiting))
 }
 
 fn started(observed: &Observed, seconds: i64) -> Option<(Trigger, u32)> {

@@ -10,6 +10,7 @@ use comal_wire::tls::{self, Identity, Trust};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::Patch;
+use serde_json::json;
 use tonic::transport::Channel;
 
 use super::explain;
@@ -18,6 +19,7 @@ use crate::keys::hash;
 use crate::spoke::Spoke;
 
 const SECRET: &str = "comal-spoke-identity";
+const JOINING_KEY: &str = "joining.key";
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What joining gave this cluster.
@@ -65,17 +67,7 @@ impl Enrolment {
     }
 
     async fn join(spoke: &Spoke, token: &JoinToken, stored: Option<Secret>) -> anyhow::Result<Self> {
-        // The token binds to the first key that it sees, so the key is saved before it is shown.
-        let stored = match stored {
-            Some(stored) => stored,
-            None => {
-                secrets_api(spoke)
-                    .create(&Default::default(), &secrets::build(SECRET, [("tls.key", &tls::generate_key()?)]))
-                    .await?
-            }
-        };
-        let key_pem = secrets::text(&stored, "tls.key")
-            .with_context(|| format!("the Secret {SECRET} has no tls.key; delete it"))?;
+        let key_pem = joining_key(spoke, stored).await?;
         let request = JoinRequest { secret: token.secret.clone(), csr_pem: tls::signing_request(&key_pem)? };
         let mut hub = JoinServiceClient::new(tls::dial(&token.address, Trust::Pin(&token.pin), None)?);
         let joined = tokio::time::timeout(CALL_TIMEOUT, hub.join(request)).await?.map_err(explain)?.into_inner();
@@ -91,13 +83,17 @@ impl Enrolment {
     }
 
     async fn save(&self, spoke: &Spoke) -> anyhow::Result<()> {
-        let fields = [
-            ("hub", &self.address),
-            ("tls.crt", &self.identity.certificate_pem),
-            ("ca.crt", &self.authorities_pem),
-            ("token-hash", &self.token),
-        ];
-        secrets_api(spoke).patch(SECRET, &Default::default(), &Patch::Merge(secrets::build(SECRET, fields))).await?;
+        let patch = json!({
+            "data": {JOINING_KEY: null},
+            "stringData": {
+                "hub": self.address,
+                "tls.crt": self.identity.certificate_pem,
+                "tls.key": self.identity.key_pem,
+                "ca.crt": self.authorities_pem,
+                "token-hash": self.token,
+            },
+        });
+        secrets_api(spoke).patch(SECRET, &Default::default(), &Patch::Merge(patch)).await?;
         Ok(())
     }
 
@@ -120,6 +116,21 @@ impl Enrolment {
         (self.identity.certificate_pem, self.authorities_pem) = (renewed.certificate_pem, renewed.authorities_pem);
         self.save(spoke).await
     }
+}
+
+/// Each join has a new key, so that joining again locks out a stolen one. A token binds to the first
+/// key that it sees, so the key is saved before it is shown.
+async fn joining_key(spoke: &Spoke, stored: Option<Secret>) -> anyhow::Result<String> {
+    if let Some(key_pem) = stored.as_ref().and_then(|stored| secrets::text(stored, JOINING_KEY)) {
+        return Ok(key_pem);
+    }
+    let key_pem = tls::generate_key()?;
+    let secret = secrets::build(SECRET, [(JOINING_KEY, &key_pem)]);
+    match stored {
+        Some(_) => secrets_api(spoke).patch(SECRET, &Default::default(), &Patch::Merge(secret)).await?,
+        None => secrets_api(spoke).create(&Default::default(), &secret).await?,
+    };
+    Ok(key_pem)
 }
 
 fn is_past_half_life(certificate_pem: &str, now: jiff::Timestamp) -> anyhow::Result<bool> {

@@ -68,6 +68,7 @@ pub struct Planned {
     pub outline: PlanOutline,
     pub changes: Vec<String>,
     pub engine_version: String,
+    pub variations: Option<u32>,
 }
 
 /// What becomes of a plan with changes.
@@ -75,7 +76,8 @@ pub struct Planned {
 pub enum Verdict {
     Wait,
     ApplyNow,
-    MergeInto(String),
+    /// A waiting run, whose plan this is, stays in its place.
+    MergeInto(PlanOutline),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

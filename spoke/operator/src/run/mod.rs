@@ -5,6 +5,7 @@ mod change;
 mod controller;
 mod decide;
 pub mod lease;
+mod succession;
 #[cfg(test)]
 mod tests;
 mod transition;
@@ -15,6 +16,7 @@ use comal_crds::{Runner, TerraformRun};
 use comal_model::{PlanOutline, RunPhase};
 pub use controller::control;
 use jiff::Timestamp;
+pub use succession::{Succession, never_repeats, succession};
 pub use transition::{INVALID_LAYER, RUNNER_LOST, advance};
 
 use crate::cluster::Object;

@@ -84,7 +84,11 @@ fn only_the_reviewed_plan_is_applied_and_only_once() {
 #[test]
 fn an_automatic_apply_goes_on_in_the_plans_runner() {
     let approved = run().claimed().planned(plan(Cause::Code, 0), Verdict::ApplyNow);
-    assert_eq!(approved.clone().planned(plan(Cause::Code, 0), Verdict::Wait).status, approved.status, "a repeated report");
+    assert_eq!(
+        approved.clone().planned(plan(Cause::Code, 0), Verdict::Wait).status,
+        approved.status,
+        "a repeated report"
+    );
     assert_eq!(approved.then(gate("web-1-plan", "d1")).phase(), Applying);
     assert_eq!(run().claimed().planned(plan(Cause::None, 0), Verdict::ApplyNow).phase(), NoChanges);
 }

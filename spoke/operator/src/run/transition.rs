@@ -118,10 +118,12 @@ impl Next<'_> {
             Verdict::Wait => self.enter(AwaitingApproval, &format!("waiting for approval ({})", counts(&outline))),
             Verdict::ApplyNow => self.record_approval(&Actor::automatic(), &outline.digest),
             Verdict::MergeInto(waiting) => {
-                outline.run.clone_from(waiting);
-                self.enter(Merged, &format!("the same plan as run {waiting}"));
+                let but = if waiting.digest == outline.digest { "" } else { ", but for values that never repeat" };
+                self.enter(Merged, &format!("the same plan as run {}{but}", waiting.run));
+                outline = waiting.clone();
             }
         }
+        self.status.variations = plan.variations;
         self.status.plan = Some(outline);
         self.status.changes.clone_from(&plan.changes);
         self.status.engine_version = Some(plan.engine_version.clone());

@@ -23,12 +23,20 @@ pub async fn control(spoke: Arc<Spoke>) {
         .reconcile_on(spoke.sources.changes())
         .run(reconcile, |repository, error, _| error.retry(&*repository), spoke.clone())
         .for_each(|_| async {});
-    let tidying = repositories.all_then_changes().ready_chunks(1000).for_each(|_| async {
-        if let Err(error) = spoke.sources.retain(&repositories.filter(|_| true)).await {
+    tokio::join!(polling, remove_unused_mirrors(&spoke));
+}
+
+async fn remove_unused_mirrors(spoke: &Spoke) {
+    let mut batches = spoke.caches.repositories.changes().boxed().ready_chunks(1000);
+    loop {
+        let repositories = spoke.caches.repositories.store().state();
+        if let Err(error) = spoke.sources.retain(&repositories).await {
             tracing::warn!(%error, "cannot remove unused mirrors");
         }
-    });
-    tokio::join!(polling, tidying);
+        if batches.next().await.is_none() {
+            return;
+        }
+    }
 }
 
 async fn reconcile(repository: Arc<TerraformRepository>, spoke: Arc<Spoke>) -> Result<Action> {
