@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The hub and a spoke for each cluster.
 
-signed_in() { COMAL_TOKEN=$(<"$STATE/hub/admin-token") && export COMAL_TOKEN && comal clusters; }
+signed_in() { COMAL_TOKEN=$(cat "$STATE/hub/admin-token") && export COMAL_TOKEN && comal clusters; }
 
 start_hub() {
   local link remembered=$STATE/ports/hub-link
