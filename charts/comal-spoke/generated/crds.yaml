@@ -766,6 +766,11 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              overdueAt:
+                description: When the status stops counting, unless there is a check before then.
+                format: date-time
+                nullable: true
+                type: string
               plan:
                 description: The latest finished plan.
                 nullable: true
@@ -1270,6 +1275,14 @@ spec:
                 - name
                 - startedAt
                 type: object
+              variations:
+                description: |-
+                  How many periodic plans in a row, up to this one, made the same change of the same code with
+                  other values. From 2 on, the layer's plans count as never repeating.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
             required:
             - phase
             type: object

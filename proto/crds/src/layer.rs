@@ -87,6 +87,9 @@ pub struct LayerStatus {
     pub checked_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_check_at: Option<Timestamp>,
+    /// When the status stops counting, unless there is a check before then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overdue_at: Option<Timestamp>,
     /// The latest finished plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<PlanOutline>,
@@ -106,6 +109,12 @@ pub struct LayerStatus {
     pub handled_requests: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+}
+
+impl LayerStatus {
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.overdue_at.is_some_and(|overdue_at| overdue_at <= now)
+    }
 }
 
 /// The last apply that succeeded. Its run, which holds the spec that it used, is never pruned.

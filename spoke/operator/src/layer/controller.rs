@@ -55,7 +55,7 @@ async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Act
     let observed = observed(&spoke, TerraformLayer::clone(&cached), source, runs);
     let now = Timestamp::now();
     let (status, wake) = observed.status(now);
-    if is_unchanged(&observed, &status) && observed.next_step(now).is_none() {
+    if is_unchanged(&observed, &status, now) && observed.next_step(now).is_none() {
         return Ok(wake_at(wake));
     }
 
@@ -71,7 +71,7 @@ async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Act
             continue;
         }
         let (status, wake) = observed.status(now);
-        if !is_unchanged(&observed, &status) {
+        if !is_unchanged(&observed, &status, now) {
             write_status(&spoke, observed.layer, status).await?;
         }
         return Ok(wake_at(wake));
@@ -79,11 +79,11 @@ async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Act
     Ok(Action::await_change())
 }
 
-/// Until its first fetch, a restarted spoke knows less than the status says, so it leaves it alone.
-fn is_unchanged(observed: &Observed, status: &LayerStatus) -> bool {
+/// Until its first fetch, a restarted spoke knows less than the status says, so it leaves it alone while it counts.
+fn is_unchanged(observed: &Observed, status: &LayerStatus, now: Timestamp) -> bool {
     observed.layer.status.as_ref().is_some_and(|written| {
-        written == status
-            || (matches!(observed.source, Source::Pending) && written.observed_generation == status.observed_generation)
+        let counts = written.observed_generation == status.observed_generation && !written.is_overdue(now);
+        written == status || (matches!(observed.source, Source::Pending) && counts)
     })
 }
 

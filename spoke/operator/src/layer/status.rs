@@ -59,6 +59,7 @@ impl Observed {
             revision: self.target().map(|target| target.revision.clone()),
             checked_at: self.history.checked_at(),
             next_check_at,
+            overdue_at: verdict.expires,
             plan: self.history.latest_plan().cloned(),
             active_run: self.history.active().map(name),
             waiting_run: self.history.waiting().map(name),

@@ -30,7 +30,8 @@ pub async fn carry_out(spoke: &Spoke, command: Command) -> CommandResult {
         command.namespace,
         command.layer,
         ?outcome,
-        "answered a command: {message}"
+        refusal = message,
+        "answered a command"
     );
     CommandResult { id: command.id, outcome: outcome.into(), message }
 }

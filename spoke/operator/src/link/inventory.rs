@@ -4,15 +4,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use comal_wire::link::connect_request::Message as Up;
 use comal_wire::link::item::Body;
 use comal_wire::link::{Item, Run, SnapshotChunk, SnapshotEnd, Update, inventory_hash};
 use futures::stream::BoxStream;
 use futures::{StreamExt, stream};
+use jiff::Timestamp;
 use kube::runtime::reflector::ObjectRef;
 use prost::Message;
 use tokio::sync::Notify;
+use tokio::time::interval;
+use tokio_stream::wrappers::IntervalStream;
 
 use super::connection::Uplink;
 use super::reports;
@@ -23,6 +27,8 @@ use crate::spoke::Spoke;
 
 /// With one more item of the largest size, a message stays well under gRPC's 4 MiB.
 const MESSAGE_BYTES: usize = 512 * 1024;
+/// A status that nobody can write changes with no event, so it takes a look at the cache to notice.
+const OVERDUE_CHECK_PERIOD: Duration = Duration::from_secs(10);
 
 /// In the order of sending: the hub should know a run before a layer names it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,8 +76,13 @@ impl Inventory {
             let repository = ObjectRef::from_obj(&*repository);
             stream::iter(layers.filter(|layer| repository_ref(layer) == repository))
         });
-        let of_layers =
-            stream::select(caches.layers.changes(), through_repository).map(|layer| Key::of(Kind::Layer, &*layer));
+        let layers = caches.layers.clone();
+        let overdue = IntervalStream::new(interval(OVERDUE_CHECK_PERIOD)).flat_map(move |_| {
+            let now = Timestamp::now();
+            stream::iter(layers.filter(|layer| layer.status.as_ref().is_some_and(|status| status.is_overdue(now))))
+        });
+        let of_layers = stream::select(caches.layers.changes(), stream::select(through_repository, overdue))
+            .map(|layer| Key::of(Kind::Layer, &*layer));
         let changes = stream::select(caches.runs.changes().map(|run| Key::of(Kind::Run, &*run)), of_layers).boxed();
 
         let runs = caches.runs.filter(|_| true).into_iter().map(|run| Key::of(Kind::Run, &*run));
@@ -165,8 +176,8 @@ fn item(spoke: &Spoke, key: &Key) -> Option<Item> {
         }
         Kind::Layer => {
             let layer = caches.layers.get(&key.namespace, &key.name).filter(|layer| layer.uid_str() == key.uid)?;
-            let report =
-                reports::layer(&layer, caches.repositories.store().get(&repository_ref(&layer)).as_deref(), withhold);
+            let repository = caches.repositories.store().get(&repository_ref(&layer));
+            let report = reports::layer(&layer, repository.as_deref(), withhold, Timestamp::now());
             (serde_json::to_string(&report).ok()?, Body::Layer(report.into()))
         }
     };

@@ -2,6 +2,7 @@
 
 use comal_crds::{TerraformLayer, TerraformRepository, TerraformRun};
 use comal_model::{LayerReport, LayerState, RunReport, SyncStatus};
+use jiff::Timestamp;
 use kube::ResourceExt;
 
 use crate::cluster::Object;
@@ -10,14 +11,24 @@ use crate::source::public_url;
 
 const MAX_LABELS: usize = 64;
 
-pub fn layer(layer: &TerraformLayer, repository: Option<&TerraformRepository>, withhold: bool) -> LayerReport {
+pub fn layer(
+    layer: &TerraformLayer,
+    repository: Option<&TerraformRepository>,
+    withhold: bool,
+    now: Timestamp,
+) -> LayerReport {
     let repository = repository.filter(|repository| allows_namespace(repository, layer.namespace_str()));
     let effective = repository.and_then(|repository| Effective::merge(layer, repository).ok());
     let mut status = layer.status.clone().unwrap_or_default();
-    if status.observed_generation != layer.metadata.generation {
+    // The spoke may reach the hub while it cannot reach its API server, and so cannot correct a status.
+    let doubt = if status.observed_generation != layer.metadata.generation {
+        Some(("NotObserved", "the spoke has not looked at this spec yet"))
+    } else {
+        status.is_overdue(now).then_some(("Overdue", "its check is overdue, and the spoke has not updated its status"))
+    };
+    if let Some((reason, message)) = doubt {
         (status.state, status.status) = (Some(LayerState::PlanNeeded), Some(SyncStatus::Unknown));
-        (status.reason, status.message) = ("NotObserved".into(), "the spoke has not looked at this spec yet".into());
-        status.detail.clear();
+        (status.reason, status.message, status.detail) = (reason.into(), message.into(), String::new());
     }
     LayerReport {
         uid: layer.uid_str().into(),
@@ -73,7 +84,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::testing;
+    use crate::testing::{self, NOON, at};
 
     #[test]
     fn no_variable_env_or_url_credential_goes_up() {
@@ -82,22 +93,23 @@ mod tests {
         let layer = testing::layer(spec);
         let mut run = testing::new_run(1, "r1");
         run.spec.inputs = Effective::merge(&layer, &repository).unwrap().inputs;
-        let sent = json!([super::layer(&layer, Some(&repository), false), super::run(&run, false)]).to_string();
+        let sent = json!([super::layer(&layer, Some(&repository), false, NOON), super::run(&run, false)]).to_string();
         assert!(!sent.contains("hush"), "{sent}");
     }
 
     #[test]
-    fn a_status_of_an_older_spec_is_not_green_and_details_can_be_withheld() {
+    fn a_stale_status_is_not_green_and_details_can_be_withheld() {
         let mut layer = testing::layer(json!({}));
-        layer.status =
-            serde_json::from_value(json!({"observedGeneration": 1, "status": "synced", "detail": "a value"})).unwrap();
-        let report = |layer: &TerraformLayer, withhold| {
-            let report = super::layer(layer, None, withhold);
+        let status = json!({"observedGeneration": 1, "status": "synced", "detail": "a value", "overdueAt": at(60)});
+        layer.status = serde_json::from_value(status).unwrap();
+        let report = |layer: &TerraformLayer, withhold, now| {
+            let report = super::layer(layer, None, withhold, now);
             (report.status, report.detail)
         };
-        assert_eq!(report(&layer, false), (SyncStatus::Synced, "a value".into()));
-        assert_eq!(report(&layer, true), (SyncStatus::Synced, String::new()));
+        assert_eq!(report(&layer, false, NOON), (SyncStatus::Synced, "a value".into()));
+        assert_eq!(report(&layer, true, NOON), (SyncStatus::Synced, String::new()));
+        assert_eq!(report(&layer, false, at(60)).0, SyncStatus::Unknown, "overdue");
         layer.metadata.generation = Some(2);
-        assert_eq!(report(&layer, false).0, SyncStatus::Unknown);
+        assert_eq!(report(&layer, false, NOON).0, SyncStatus::Unknown, "of an older spec");
     }
 }
