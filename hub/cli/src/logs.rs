@@ -50,7 +50,13 @@ async fn default_run(hub: &Hub, name: &LayerName) -> Result<String> {
         }
         Layer { message, .. } => {
             let newest = hub.recent_runs(name, &RunQuery::default()).await?.into_iter().next();
-            newest.with_context(|| format!("{name} has had no run, so it has no log. {message}"))?.name
+            let newest = newest.with_context(|| format!("{name} has had no run, so it has no log: {message}"))?;
+            // The run that a newer one was merged into may have been applied since.
+            let holder: Option<Run> = match newest.plan.filter(|plan| plan.run != newest.name) {
+                Some(plan) => hub.run(name, &plan.run).await?,
+                None => None,
+            };
+            holder.filter(|holder| holder.approval.is_some()).map_or(newest.name, |holder| holder.name)
         }
     };
     terminal::note(&format!("Log of run {}:", one_line(&run)));

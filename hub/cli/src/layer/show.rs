@@ -50,7 +50,7 @@ fn facts(layer: &Layer, now: Timestamp) -> String {
         true => format!(", next {}", relative(time, now)),
         false => ", next is due".into(),
     });
-    let reason = Some(&layer.reason).filter(|reason| !reason.is_empty()).map(|reason| format!(" ({reason})"));
+    let reason = (layer.status == SyncStatus::Failed).then(|| format!(" ({})", layer.reason));
     let why = layer.message.clone() + &reason.unwrap_or_default();
     let settings = [(true, layer.engine.as_str()), (layer.auto_apply, "auto-apply"), (layer.suspended, "suspended")];
     let settings: Vec<_> = settings.into_iter().filter_map(|(on, word)| on.then_some(word)).collect();

@@ -1,8 +1,9 @@
-use comal_model::{LayerReport, RunPhase, SyncStatus};
+use comal_model::{Approval, LayerReport, RunPhase, RunReport, SyncStatus};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::hub::Hub;
-use crate::spoke::{Spoke, digest, layer, layer_item, run, run_item, waiting};
+use crate::spoke::{Spoke, digest, layer, layer_item, plan, run, run_item, waiting};
 
 #[tokio::test]
 async fn adding_a_cluster_prints_only_the_helm_line() {
@@ -77,6 +78,16 @@ async fn logs_reads_the_newest_run_up_to_now_and_defuses_it() {
     let logs = hub.spawn("logs staging/default/web --run web-1");
     assert_eq!(spoke.send_log("older\n", true).await.run_uid, "web-1");
     logs.finish().await.prints("older\n");
+}
+
+#[tokio::test]
+async fn logs_prefers_an_apply_to_the_later_check_that_was_merged_into_it() {
+    let approval = Some(Approval { by: "kubectl".into(), at: Timestamp::now(), digest: digest(1) });
+    let applied = run_item(RunReport { approval, ..run(1, RunPhase::Applied) });
+    let merged = run_item(RunReport { plan: plan(1), ..run(2, RunPhase::Merged) });
+    let (hub, mut spoke) = Spoke::with_hub(vec![layer_item(layer(SyncStatus::Synced)), applied, merged]).await;
+    let _logs = hub.spawn("logs staging/default/web");
+    assert_eq!(spoke.send_log("", true).await.run_uid, "web-1");
 }
 
 #[tokio::test]

@@ -44,6 +44,14 @@ test("the log goes on when its run is approved, with no line twice", async () =>
   await expectLog("planned\napplying\ndone\n");
 });
 
+test("an apply's log is shown in place of a later check that was merged into it", async () => {
+  const hub = new FakeHub();
+  hub.runs = [run(2, { phase: "Merged", plan: outline(1) }), run(1, { phase: "Applied" })];
+  hub.logs = { "web-1": "applied", "web-2": "checked" };
+  open(hub, WEB);
+  await expectLog("applied");
+});
+
 test("choosing an older run shows its log, and leaves the plan to approve on screen", async () => {
   const hub = new FakeHub();
   hub.awaitApproval(1);

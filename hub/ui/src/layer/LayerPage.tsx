@@ -58,7 +58,8 @@ function LayerView({ layer }: { layer: Layer }) {
   const review = useReview(layer);
   const runs = useInfiniteQuery(runsQuery(layer)).data?.pages[0]?.items ?? [];
   const [params] = useSearchParams();
-  const logged = params.get("run") ?? layer.activeRun ?? runs[0]?.name;
+  // A merged run's plan names the run that holds it, and that is the one that gets applied.
+  const logged = params.get("run") ?? layer.activeRun ?? runs[0]?.plan?.run ?? runs[0]?.name;
 
   const acknowledge = (
     <button className="button" onClick={review.acknowledge}>
