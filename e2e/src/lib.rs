@@ -1,0 +1,35 @@
+//! The harness of comal's end-to-end scenarios.
+//!
+//! It acts as users do, with `comal`, `kubectl`, `helm` and `git`. It polls through client libraries,
+//! which costs far less. Whatever goes wrong here is a failed test, so it panics.
+
+pub mod cluster;
+pub mod control_plane;
+pub mod git;
+pub mod hub;
+pub mod layer;
+pub mod process;
+pub mod scratch;
+pub mod spoke;
+pub mod tenant;
+pub mod wait;
+
+use std::sync::LazyLock;
+
+use tokio::runtime::Runtime;
+
+/// The scenarios are synchronous. Clients and servers that are not run here.
+pub fn runtime() -> &'static Runtime {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+        comal_wire::tls::install_provider();
+        Runtime::new().expect("cannot start a runtime")
+    });
+    &RUNTIME
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected `{part}` in:\n{text}");
+    }
+}

@@ -1,0 +1,84 @@
+//! The hub's Helm release.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use comal_e2e::cluster::Cluster;
+use comal_e2e::hub::{Hub, fetch};
+use comal_e2e::process::Run;
+use comal_e2e::{scratch, wait};
+use serde_json::{Value, json};
+
+pub const NAMESPACE: &str = "comal";
+pub const RELEASE: &str = "comal-hub";
+/// Cluster 1's node.
+const NODE: &str = "10.213.0.101";
+const HTTP_PORT: u16 = 30080;
+const GRPC_PORT: u16 = 30443;
+
+pub struct HubRelease {
+    cluster: Cluster,
+    /// What the pods before the current one logged.
+    earlier_logs: String,
+}
+
+fn image(name: &str) -> Value {
+    json!({"repository": format!("comal.test/{name}"), "tag": "e2e", "pullPolicy": "Never"})
+}
+
+impl HubRelease {
+    pub fn install(cluster: &Cluster, terraform_releases: &str) -> Self {
+        let service = |port| json!({"type": "NodePort", "nodePort": port});
+        let values = json!({
+            "image": image("comal-hub"),
+            "advertise": format!("{NODE}:{GRPC_PORT}"),
+            "service": {"http": service(HTTP_PORT), "grpc": service(GRPC_PORT)},
+            "spoke": {"set": {"image": image("comal-spoke"), "engines": {"terraformReleases": terraform_releases}}},
+        });
+        let mut helm = cluster.command("helm");
+        helm.args(["install", RELEASE, "--namespace", NAMESPACE, "--create-namespace", "--values", "-"]);
+        helm.arg(scratch::project().join("charts/comal-hub")).input(&values.to_string()).succeeds();
+        let release = Self { cluster: cluster.clone(), earlier_logs: String::new() };
+        release.until_ready();
+        release
+    }
+
+    pub fn sign_in(&self) -> Hub {
+        let token = self.kubectl("exec deployment/comal-hub -- cat /var/lib/comal/admin-token").succeeds();
+        Hub::new(format!("http://{NODE}:{HTTP_PORT}"), &token)
+    }
+
+    /// Returns once its pod is gone.
+    pub fn stop(&mut self) {
+        self.earlier_logs = self.log();
+        self.kubectl("scale deployment/comal-hub --replicas 0").succeeds();
+        wait::for_value("the hub's pod to go", || self.kubectl("get pods --output name").succeeds(), String::is_empty);
+    }
+
+    pub fn start(&self) {
+        self.kubectl("scale deployment/comal-hub --replicas 1").succeeds();
+        self.until_ready();
+    }
+
+    /// Since it was installed.
+    pub fn log(&self) -> String {
+        self.earlier_logs.clone() + &self.kubectl("logs deployment/comal-hub").succeeds()
+    }
+
+    /// Its volume, which the lab keeps on this machine.
+    pub fn data_dir(&self) -> PathBuf {
+        let volume =
+            self.kubectl("get persistentvolumeclaim comal-hub --output jsonpath={.spec.volumeName}").succeeds();
+        self.kubectl(&format!("get persistentvolume {volume} --output jsonpath={{.spec.local.path}}")).succeeds().into()
+    }
+
+    fn until_ready(&self) {
+        self.kubectl("rollout status deployment/comal-hub --timeout 3m").succeeds();
+        let http = comal_e2e::hub::http_client();
+        wait::until("the hub's node port", || fetch(http.get(format!("http://{NODE}:{HTTP_PORT}/healthz"))));
+    }
+
+    fn kubectl(&self, arguments: &str) -> Command {
+        self.cluster.kubectl(&format!("--namespace {NAMESPACE} {arguments}"))
+    }
+}

@@ -1,0 +1,42 @@
+//! A layer that manages a Deployment.
+
+use comal_e2e::layer::Layer;
+use comal_e2e::process::Run;
+use comal_e2e::tenant::Tenant;
+use comal_model::Engine;
+use k8s_openapi::api::apps::v1::Deployment;
+use serde_json::json;
+
+use super::Fleet;
+
+pub const SERVICE_ACCOUNT: &str = "deployer";
+
+/// Runs `scenario` with the same code in both clusters: on OpenTofu in staging, and on Terraform in production.
+pub fn in_both_clusters(fleet: &Fleet, name: &str, scenario: impl FnOnce(&Layer<'_>, &Layer<'_>)) {
+    let (staging, repository) = fleet.tenant(&fleet.staging, name, &[("web/main.tf", include_str!("web.tf"))]);
+    let production = fleet.production.tenant(name, &repository);
+    scenario(&add_layer(&staging, Engine::OpenTofu), &add_layer(&production, Engine::Terraform));
+}
+
+/// Its service account may manage Deployments in this namespace, and nothing else.
+fn add_layer(tenant: &Tenant, engine: Engine) -> Layer<'_> {
+    let account = format!("{}:{SERVICE_ACCOUNT}", tenant.namespace);
+    for object in [
+        format!("serviceaccount {SERVICE_ACCOUNT}"),
+        "role deployments --resource deployments.apps --verb get,create,patch".to_owned(),
+        format!("rolebinding deployments --role deployments --serviceaccount {account}"),
+    ] {
+        tenant.kubectl(&format!("create {object}")).succeeds();
+    }
+    let spec = json!({
+        engine.to_string(): {"enabled": true},
+        "variables": {"namespace": tenant.namespace},
+        "overrideRunnerSpec": {"serviceAccountName": SERVICE_ACCOUNT},
+    });
+    tenant.add_layer("web", spec)
+}
+
+/// None if there is no Deployment.
+pub fn replicas(layer: &Layer<'_>) -> Option<i32> {
+    layer.tenant.get::<Deployment>("web")?.spec?.replicas
+}
