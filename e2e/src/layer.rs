@@ -101,6 +101,16 @@ impl Layer<'_> {
         self.run_reaches(number, RunPhase::AwaitingApproval).plan.expect("a waiting run has a plan")
     }
 
+    /// Waits until that run has refused an approval by annotation, and gives the reason.
+    #[track_caller]
+    pub fn refusal(&self, number: u32) -> String {
+        wait::until(&format!("run {number} of {} to refuse an approval", self.address()), || {
+            let status = self.run_until(number, "there", |_| true);
+            assert_eq!(status.approval, None, "the approval was accepted");
+            status.refused_approval.clone().map(|refusal| refusal.message).ok_or_else(|| format!("{status:#?}"))
+        })
+    }
+
     pub fn request_plan(&self) {
         self.annotate(&format!("terraformlayer/{}", self.name), metadata::PLAN_REQUEST, &scratch::random());
     }

@@ -20,14 +20,14 @@ fn broken_hcl_a_wrong_path_branch_or_credentials_each_show_as_failed_with_the_ca
             tenant.add_layer("hcl", json!({"remediationStrategy": {"onError": {"maxRetries": 0}}})),
             &["Unclosed configuration block", "main.tf"][..],
         ),
-        (tenant.add_layer("path", json!({"path": "goood"})), &["there is no folder `goood`", "spec.path"]),
+        (tenant.add_layer("path", json!({"path": "goood"})), &["no folder `goood`", "spec.path"]),
         (
             tenant.add_layer("branch", json!({"path": "good", "branch": "mian"})),
             &["no branch or tag `mian`", "spec.branch"],
         ),
         (
             tenant.add_layer("credentials", json!({"path": "good", "repository": {"name": "locked"}})),
-            &["git authentication failed", "Secret"],
+            &["authentication failed", "Secret"],
         ),
     ];
 

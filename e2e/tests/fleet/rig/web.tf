@@ -35,21 +35,18 @@ resource "kubernetes_deployment_v1" "web" {
       spec {
         termination_grace_period_seconds = 1
 
-        security_context {
-          run_as_non_root = true
-          run_as_user     = 65532
-
-          seccomp_profile {
-            type = "RuntimeDefault"
-          }
-        }
-
         container {
           name  = "web"
           image = "comal.test/pause:e2e"
 
           security_context {
             allow_privilege_escalation = false
+            run_as_non_root            = true
+            run_as_user                = 65532
+
+            seccomp_profile {
+              type = "RuntimeDefault"
+            }
 
             capabilities {
               drop = ["ALL"]

@@ -1,0 +1,82 @@
+//! Each test has a namespace, a repository and a spoke of its own, in a cluster that it borrows.
+
+mod hub;
+mod pool;
+
+use std::path::PathBuf;
+
+use comal_e2e::git::Repository;
+use comal_e2e::layer::{Layer, code_running, code_with};
+use comal_e2e::spoke::Spoke;
+use comal_e2e::tenant::{REPOSITORY, Tenant};
+use comal_e2e::{scratch, wait};
+use serde_json::{Value, json};
+
+pub struct Rig {
+    pub tenant: Tenant,
+    pub repository: Repository,
+    /// A folder that stands for the infrastructure.
+    pub world: PathBuf,
+    /// Last, so that the tenant has left before the next test comes.
+    _cluster: pool::Loan,
+}
+
+pub fn auto_apply() -> Value {
+    json!({"remediationStrategy": {"autoApply": true}})
+}
+
+impl Rig {
+    pub fn new(name: &str) -> Self {
+        let loan = pool::borrow();
+        let (tenant, repository) = (Tenant::new(loan.cluster(), name), Repository::local());
+        tenant.add_repository(REPOSITORY, &repository, json!({}));
+        Self { world: scratch::folder(&format!("{}-world", tenant.namespace)), tenant, repository, _cluster: loan }
+    }
+
+    /// With no hub.
+    pub fn spoke(&self) -> Spoke<'_> {
+        Spoke::start(&self.tenant, "")
+    }
+
+    /// Replaces a layer's code, and gives the commit.
+    pub fn push(&self, layer: &str, code: &str) -> String {
+        self.repository.push(&[(format!("{layer}/main.tf"), code)])
+    }
+
+    pub fn layer(&self, name: &str, code: &str, spec: Value) -> Layer<'_> {
+        self.push(name, code);
+        self.tenant.add_layer(name, spec)
+    }
+
+    /// The layer `app`, whose plan sets the value `v1`.
+    pub fn app(&self, spec: Value) -> Layer<'_> {
+        self.layer("app", &code_with("v1"), spec)
+    }
+
+    /// Code whose apply goes on until [`Self::release`].
+    pub fn held_code(&self, value: &str) -> String {
+        let (world, wait) = (self.world.display(), "while [ -e held ]; do sleep 0.1; done");
+        code_running(value, &format!("cd '{world}'; echo >>applies; touch held; {wait}"))
+    }
+
+    #[track_caller]
+    pub fn until_held(&self) {
+        wait::for_value("the provisioner to start", || self.world.join("held").exists(), |&held| held);
+    }
+
+    pub fn release(&self) {
+        std::fs::remove_file(self.world.join("held")).expect("no apply is held");
+    }
+
+    /// How many applies have counted themselves in the world.
+    pub fn applies(&self) -> usize {
+        scratch::read(&self.world.join("applies")).lines().count()
+    }
+}
+
+/// Gives the spoke chances to do what it must not.
+#[track_caller]
+pub fn await_polls(spoke: &Spoke<'_>) {
+    let before = spoke.polls();
+    wait::for_value("three more polls", || spoke.polls(), |&polls| polls >= before + 3);
+}
