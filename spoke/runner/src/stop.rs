@@ -7,6 +7,7 @@ use std::time::Duration;
 use comal_wire::runner::Failure;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
+use tokio::task::AbortHandle;
 use tokio::time::sleep;
 
 use crate::failure::{Failed, Result};
@@ -51,14 +52,15 @@ impl Stop {
     }
 
     /// Requests a stop after `timeout`, and becomes overdue `grace` later.
-    pub fn expire_after(&self, timeout: Duration, grace: Duration) {
+    pub fn expire_after(&self, timeout: Duration, grace: Duration) -> AbortHandle {
         let stop = self.clone();
         tokio::spawn(async move {
             sleep(timeout).await;
             stop.request(Reason::Timeout(timeout));
             sleep(grace).await;
             stop.overdue.send_replace(true);
-        });
+        })
+        .abort_handle()
     }
 
     /// The first reason stands.

@@ -116,7 +116,7 @@ mod tests {
         let exit = run(command, &stop, |line| {
             match line {
                 "ready" => stop.request(crate::stop::Reason::Signal),
-                _ => stop.expire_after(Duration::ZERO, Duration::ZERO),
+                _ => drop(stop.expire_after(Duration::ZERO, Duration::ZERO)),
             }
             lines.push(line.to_owned());
         });

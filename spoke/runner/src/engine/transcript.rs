@@ -109,6 +109,18 @@ impl Transcript {
         self.stderr.push("Details are left out: the secrets that they may hold could not be learned.");
     }
 
+    /// Functions and provisioners repeat what they were given, marked or not.
+    pub fn forget_quoted_arguments(&mut self) {
+        const LEFT_OUT: &str = "(left out: it may quote an ephemeral or sensitive value that cannot be masked)";
+        let quotes = |summary: &str| ["function", "provisioner"].iter().any(|word| summary.contains(word));
+        for diagnostic in self.diagnostics.iter_mut().filter(|diagnostic| quotes(&diagnostic.summary)) {
+            diagnostic.detail = LEFT_OUT.into();
+        }
+        if !std::mem::take(&mut self.provisioners).text.is_empty() {
+            self.provisioners.push(&format!("Provisioners' output {LEFT_OUT}"));
+        }
+    }
+
     /// `command` is as the user knows it: `tofu init`.
     pub fn failure(&self, kind: Failure, command: &str) -> Failed {
         let errors: Vec<_> = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).collect();

@@ -79,7 +79,7 @@ impl Masker {
             return std::iter::once(0..text.len()).collect();
         };
         let squeezed = Squeezed::new(text);
-        let mut places = Vec::new();
+        let mut places: Vec<_> = url_credentials(text).collect();
         for anchor in index.anchors.find_overlapping_iter(&squeezed.text) {
             for pattern in &index.patterns[anchor.pattern()] {
                 let place = anchor.start()..anchor.start() + pattern.len();
@@ -103,6 +103,17 @@ impl Index {
         }
         Some(Self { anchors: AhoCorasick::new(by_anchor.keys()).ok()?, patterns: by_anchor.into_values().collect() })
     }
+}
+
+/// The `user:password` or token in any URL, such as a module's source, which init prints.
+fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(at, separator)| {
+        let start = at + separator.len();
+        let authority = text[start..].split(|c: char| c.is_whitespace() || matches!(c, '/' | '"' | '\'')).next()?;
+        let (credentials, _) = authority.rsplit_once('@')?;
+        let is_http = text[..at].ends_with("http") || text[..at].ends_with("https");
+        (credentials.contains(':') || (is_http && !credentials.is_empty())).then_some(start..start + credentials.len())
+    })
 }
 
 /// Whether a match is long enough, or set apart enough, to be the secret and not a coincidence.

@@ -84,3 +84,18 @@ proptest! {
         prop_assert_eq!(masked, format!("{before}{MASK}{after}"));
     }
 }
+
+#[test]
+fn credentials_in_urls_are_masked_without_being_learned() {
+    for (text, expected) in [
+        (
+            "Downloading git::https://oauth2:p@ss@git.example/a for b",
+            "Downloading git::https://(sensitive)@git.example/a for b",
+        ),
+        ("'http://token@git.example'", "'http://(sensitive)@git.example'"),
+        ("postgres://me:pass@db/a", "postgres://(sensitive)@db/a"),
+        ("ssh://git@git.example/a https://git.example/a@v1", "ssh://git@git.example/a https://git.example/a@v1"),
+    ] {
+        assert_eq!(Masker::default().mask(text), expected);
+    }
+}

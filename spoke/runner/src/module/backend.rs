@@ -61,7 +61,7 @@ impl Backend {
             Self::Missing => Err(Failed::invalid_layer("init configured no backend, so the state would be lost")),
             Self::Local(path) if resolve(&module.join(path)).starts_with(temporary) => {
                 Err(Failed::invalid_layer(format!(
-                    "the `local` backend keeps its state at {}, inside the checkout, where it would be lost after \
+                    "the `local` backend keeps its state at {}, among the runner's own files, where it would be lost after \
                      each run; remove the backend block to keep the state in the cluster, or use a remote backend",
                     path.display()
                 )))

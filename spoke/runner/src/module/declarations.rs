@@ -18,12 +18,16 @@ pub struct Declarations {
     pub(super) sensitive: BTreeSet<String>,
     /// By variable. An override file may give a second one.
     pub(super) defaults: Vec<(String, Value)>,
+    /// The `default` lines of files that do not parse, and that may declare something sensitive.
+    pub(super) unread_defaults: Vec<Value>,
 }
 
 impl Declarations {
     pub(super) fn add_file(&mut self, name: &str, text: Option<&str>) {
         let Some(file) = text.and_then(|text| parse(name, text)) else {
             self.may_have_backend = true;
+            let lines = text.filter(|text| text.contains("sensitive")).into_iter().flat_map(str::lines);
+            self.unread_defaults.extend(lines.filter(|line| line.contains("default")).map(Value::from));
             return;
         };
         self.may_have_backend |=

@@ -2,6 +2,7 @@
 
 pub mod backend;
 mod declarations;
+mod fleeting;
 mod literal;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,8 @@ pub struct Module {
     pub declarations: Declarations,
     /// The contents of the variable files that the engine reads by itself.
     variable_files: Vec<Value>,
+    /// The text of those that do not parse. The engine will quote them, and any line may hold a secret.
+    broken_variable_files: Vec<Value>,
 }
 
 impl Module {
@@ -50,15 +53,26 @@ impl Module {
         for name in code {
             declarations.add_file(name, read(name).as_deref());
         }
-        let variable_files = (names.iter().filter(|name| is_variable_file(name)))
-            .filter_map(|name| declarations::parse(name, &read(name)?))
-            .collect();
-        Ok(Self { folder, declarations, variable_files })
+        let (mut variable_files, mut broken_variable_files) = (Vec::new(), Vec::new());
+        for (name, text) in
+            names.iter().filter(|name| is_variable_file(name)).filter_map(|name| Some((name, read(name)?)))
+        {
+            match declarations::parse(name, &text) {
+                Some(variables) => variable_files.push(variables),
+                None => broken_variable_files.push(text.trim_start_matches('\u{feff}').into()),
+            }
+        }
+        Ok(Self { folder, declarations, variable_files, broken_variable_files })
+    }
+
+    /// Call it after init, which fetches the other modules.
+    pub fn has_fleeting_secrets(&self) -> bool {
+        fleeting::in_modules(&self.folder)
     }
 
     /// Every value that a variable declared sensitive may get: from `supplied`, a file, `env` or its default.
     pub fn sensitive_values(&self, supplied: &Value, env: impl Fn(&str) -> Option<String>) -> Vec<Value> {
-        let mut values = Vec::new();
+        let mut values = [&self.broken_variable_files[..], &self.declarations.unread_defaults].concat();
         for name in &self.declarations.sensitive {
             let given = self.variable_files.iter().chain([supplied]).filter_map(|variables| variables.get(name));
             let defaults = self.declarations.defaults.iter().filter(|(of, _)| of == name).map(|(_, value)| value);

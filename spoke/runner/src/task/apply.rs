@@ -61,6 +61,7 @@ impl Task {
             return Ok(None);
         }
         self.began_applying = true;
+        self.start_timer();
         self.log.write("\nApplying");
         let with_variables = site.module.declarations.has_ephemeral;
         site.engine.apply(&site.workspace.plan(), with_variables, &mut self.log).await.map(Some)
@@ -78,6 +79,9 @@ impl Task {
         let newest_state = errored_file.as_deref().filter(|_| unsaved.is_some());
         if !transcript.held_text().is_empty() && !self.learn_applied_state(&site.engine, newest_state).await {
             transcript.forget_values();
+        }
+        if site.has_fleeting_secrets {
+            transcript.forget_quoted_arguments();
         }
         site.engine.conclude(&transcript, Failure::Apply, "apply", &mut self.log).map_err(|failed| {
             let message = match rescue {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use comal_model::clip;
 use comal_wire::runner::{self, Assignment, FailRequest};
+use tokio::task::AbortHandle;
 
 use crate::engine::{Engine, LockFile};
 use crate::failure::{Failed, Result};
@@ -31,6 +32,7 @@ struct Task {
     spoke: Spoke,
     stop: Stop,
     log: Log,
+    timer: Option<AbortHandle>,
     began_applying: bool,
 }
 
@@ -39,6 +41,8 @@ struct Site {
     workspace: Workspace,
     module: Module,
     engine: Engine,
+    /// The code makes secrets that no plan or state need show. Known after init.
+    has_fleeting_secrets: bool,
 }
 
 enum Outcome {
@@ -49,11 +53,9 @@ enum Outcome {
 
 /// Succeeds if the spoke got a final report, whatever that says.
 pub async fn carry_out(settings: Settings, spoke: Spoke, assignment: Assignment, stop: Stop) -> anyhow::Result<()> {
-    if assignment.timeout_seconds > 0 {
-        stop.expire_after(Duration::from_secs(assignment.timeout_seconds), KILL_GRACE);
-    }
     let log = Log::start(spoke.clone(), assignment.log_offset, stop.clone());
-    let mut task = Task { settings, assignment, spoke, stop, log, began_applying: false };
+    let mut task = Task { settings, assignment, spoke, stop, log, timer: None, began_applying: false };
+    task.start_timer();
     match task.work().await {
         Ok(Outcome::Reported) => Ok(()),
         Ok(Outcome::Applied) => {
@@ -65,6 +67,15 @@ pub async fn carry_out(settings: Settings, spoke: Spoke, assignment: Assignment,
 }
 
 impl Task {
+    /// Gives the task its whole timeout from now on.
+    fn start_timer(&mut self) {
+        let timeout = Some(Duration::from_secs(self.assignment.timeout_seconds)).filter(|timeout| !timeout.is_zero());
+        let timer = timeout.map(|timeout| self.stop.expire_after(timeout, KILL_GRACE));
+        if let Some(earlier) = std::mem::replace(&mut self.timer, timer) {
+            earlier.abort();
+        }
+    }
+
     async fn work(&mut self) -> Result<Outcome> {
         let mut site = self.prepare().await?;
         let plan = match self.assignment.task() {

@@ -25,6 +25,9 @@ impl Task {
         if matches!(plan, Some(Err(_))) {
             transcript.forget_values();
         }
+        if site.has_fleeting_secrets {
+            transcript.forget_quoted_arguments();
+        }
         engine.conclude(&transcript, Failure::Plan, "plan", &mut self.log)?;
         let plan = plan.context("the engine wrote no plan")??;
         if plan.errored {

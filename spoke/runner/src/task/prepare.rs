@@ -40,7 +40,7 @@ impl Task {
             stop: self.stop.clone(),
             versions: Versions::default(),
         };
-        Ok(Site { workspace, module, engine })
+        Ok(Site { workspace, module, engine, has_fleeting_secrets: true })
     }
 
     pub(super) async fn check_out(&mut self, workspace: &Workspace, engine: comal_model::Engine) -> Result<Module> {
@@ -54,7 +54,7 @@ impl Task {
 
     /// Where our reading of the code leaves a doubt about its backend, the engine's first init settles it.
     pub(super) async fn init(&mut self, site: &mut Site, lock_file: LockFile) -> Result<()> {
-        let Site { workspace, module, engine } = site;
+        let Site { workspace, module, engine, has_fleeting_secrets } = site;
         let engine_workspace = engine.environment.get("TF_WORKSPACE");
         let recorded = || Backend::recorded(&module.folder, engine_workspace.as_deref());
         engine.environment = Environment::new(std::env::vars_os());
@@ -70,7 +70,9 @@ impl Task {
             engine.environment.keep_state_at(url, session, &self.settings.authority_pem);
             engine.init(lock_file, &mut self.log).await?;
         }
-        recorded().check_lasts(&module.folder, workspace.root())
+        *has_fleeting_secrets = module.has_fleeting_secrets();
+        let temporary = if self.assignment.files_are_temporary { Path::new("/") } else { workspace.root() };
+        recorded().check_lasts(&module.folder, temporary)
     }
 
     fn learn_own_secrets(&mut self) {

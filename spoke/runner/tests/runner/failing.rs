@@ -50,6 +50,11 @@ fn state_that_would_go_with_the_runner_is_refused() {
             assert_contains(&layer.plan_and_apply().failure(Failure::InvalidLayer).message, "would be lost");
         }
         let layer = Layer::new(engine);
+        let elsewhere = format!("terraform {{\n backend \"local\" {{ path = {:?} }}\n}}", layer.world("state"));
+        layer.push(&[("layer/main.tf", &elsewhere)]);
+        layer.spoke.memory().assignment.files_are_temporary = true;
+        assert_contains(&layer.plan().failure(Failure::InvalidLayer).message, "would be lost");
+
         layer.push(&[("layer/main.tf", ""), ("layer/terraform.tfstate", "{}")]);
         assert_contains(&layer.plan().failure(Failure::InvalidLayer).message, "committed terraform.tfstate");
     }

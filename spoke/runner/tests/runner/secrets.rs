@@ -127,3 +127,26 @@ fn errors_hide_secrets_even_with_no_plan_to_learn_from() {
         run.assert_hides("canary");
     }
 }
+
+#[test]
+fn secrets_that_no_plan_or_state_shows_are_hidden_too() {
+    let ephemeral = "ephemeral \"random_password\" \"a\" {\n length = 8\n special = false\n}\n".to_owned()
+        + &provisioner("a", "echo ${join(\"\", [\"can\", \"ary\"])}${ephemeral.random_password.a.result}; false");
+    let marked = "locals { a = sensitive(file(\"../key\")) }\noutput \"a\" { value = cidrhost(local.a, 1) }";
+    let declared = "variable \"a\" { sensitive = true }";
+    for engine in ENGINES {
+        for files in [
+            [("layer/main.tf", ephemeral.as_str()), ("key", "")],
+            [("layer/main.tf", marked), ("key", "canary-in-a-file")],
+            [("layer/main.tf", declared), ("layer/terraform.tfvars", "\u{feff}a = \"canary-typo\" oops\r\n")],
+            [("layer/main.tf", "variable \"a\" {\n sensitive = true\n default = \"canary\" oops\n}"), ("key", "")],
+            [("layer/main.tf", "module \"a\" { source = \"git::http://me:canary@127.0.0.1:1/a.git\" }"), ("key", "")],
+        ] {
+            let layer = Layer::new(engine);
+            layer.push(&files);
+            let run = layer.plan_and_apply();
+            assert!(run.heard.failure.is_some(), "{run:#?}");
+            run.assert_hides("canary");
+        }
+    }
+}
