@@ -1171,6 +1171,10 @@ spec:
               message:
                 description: The same in a sentence.
                 type: string
+              ownDigest:
+                description: The digest of this run's own plan, where it was merged into one with another.
+                nullable: true
+                type: string
               phase:
                 description: "Where a run is in its life: one plan, and at most one apply."
                 enum:

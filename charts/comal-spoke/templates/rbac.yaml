@@ -32,7 +32,7 @@ rules:
   # Runners.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # One run at a time for each layer.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -6,6 +6,8 @@ pub const PLAN_REQUEST: &str = "terraform.comal.dev/plan-request";
 pub const APPROVE: &str = "terraform.comal.dev/approve";
 /// On a run: any value stops it, or discards its waiting plan.
 pub const CANCEL: &str = "terraform.comal.dev/cancel";
+/// On pods and Leases: their run. Its name comes back with a recreated layer, but its UID does not.
+pub const RUN_UID: &str = "terraform.comal.dev/run-uid";
 
 /// On runs, pods, Leases and state: the layer's name, shortened with a hash past 63 characters.
 pub const LAYER_LABEL: &str = "terraform.comal.dev/layer";

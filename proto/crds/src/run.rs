@@ -91,6 +91,9 @@ pub struct RunStatus {
     /// other values. From 2 on, the layer's plans count as never repeating.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variations: Option<u32>,
+    /// The digest of this run's own plan, where it was merged into one with another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_digest: Option<String>,
     /// The version of the engine that made the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine_version: Option<String>,

@@ -80,7 +80,7 @@ pub struct LayerReport {
     pub status: SyncStatus,
     /// One word for why it has that status, such as `PlanFailed`.
     pub reason: String,
-    /// The same in a sentence. It holds no values.
+    /// The same in a sentence.
     pub message: String,
     /// The engine's own words on a failure, masked.
     pub detail: String,

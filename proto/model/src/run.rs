@@ -132,7 +132,7 @@ pub struct RunReport {
     pub phase: RunPhase,
     /// One word for why it is in that phase, such as `PlanFailed`.
     pub reason: String,
-    /// The same in a sentence. It holds no values.
+    /// The same in a sentence.
     pub message: String,
     /// The engine's own words on a failure, masked.
     pub detail: String,

@@ -33,6 +33,7 @@ pub fn new_run(number: u32, revision: &str) -> TerraformRun {
         layer_uid: "web-uid".into(),
         number,
         revision: revision.into(),
+        timeout_seconds: 3600,
         ..Default::default()
     };
     let mut run: TerraformRun = object(&format!("web-{number}"), json!(spec), json!({}));

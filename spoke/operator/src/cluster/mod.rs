@@ -7,15 +7,18 @@ pub mod secrets;
 mod subscribers;
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 pub use cache::Cache;
 use comal_crds::{TerraformLayer, TerraformRepository, TerraformRun, metadata};
 pub use conditions::Conditions;
+use jiff::Timestamp;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::{ListParams, Patch};
 use kube::config::KubeConfigOptions;
+use kube::runtime::controller::Action;
 use kube::runtime::events::{Event, EventType, Recorder};
 use kube::runtime::watcher;
 use kube::{Api, Client, Config, Resource, ResourceExt};
@@ -101,6 +104,13 @@ async fn check_access<K: Object>(client: &Client) -> anyhow::Result<()> {
         }
         listed => listed.map(drop).with_context(|| format!("cannot list {} in all namespaces", K::plural(&()))),
     }
+}
+
+/// Reconciles again at that time, if nothing changes before.
+pub fn wake_at(time: Option<Timestamp>) -> Action {
+    let wait = |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+    // The scheduler's timers do not reach as far as the longest period.
+    time.map_or_else(Action::await_change, |time| Action::requeue(wait(time).min(Duration::from_hours(24))))
 }
 
 /// Merges `changes` into the object's metadata, unless the object changed since it was read.

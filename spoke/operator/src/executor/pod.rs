@@ -6,10 +6,11 @@ use comal_model::RunPhase;
 use futures::{Stream, StreamExt};
 use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::ListParams;
+use kube::api::{ListParams, Patch};
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher;
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, Client, Resource, ResourceExt};
+use serde_json::json;
 
 use super::pod_spec::{self, Template};
 use super::{Contact, Liveness, pod_status};
@@ -25,7 +26,7 @@ pub struct Pods {
 }
 
 fn belongs_to(pod: &Pod, run: &TerraformRun) -> bool {
-    pod.owner_references().iter().any(|owner| owner.uid == run.uid_str())
+    pod.annotations().get(metadata::RUN_UID).is_some_and(|uid| uid == run.uid_str())
 }
 
 impl Pods {
@@ -78,9 +79,13 @@ impl Pods {
     pub async fn tidy(&self, run: &TerraformRun) -> Result<()> {
         let has_news = matches!(run.phase(), RunPhase::AwaitingApproval | RunPhase::Applied | RunPhase::Failed);
         let of_run = ListParams::default().labels(&format!("{}={}", metadata::RUN_LABEL, run.name_str()));
-        for pod in run.api::<Pod>(&self.client).list(&of_run).await? {
-            if belongs_to(&pod, run) && !(has_news && pod_status::ends_by_itself(&pod)) {
+        let pods = run.api::<Pod>(&self.client);
+        for pod in pods.list(&of_run).await?.into_iter().filter(|pod| belongs_to(pod, run)) {
+            if !has_news || !pod_status::ends_by_itself(&pod) || run.metadata.deletion_timestamp.is_some() {
                 cluster::delete(&self.client, &pod).await?;
+            } else if pod.owner_references().is_empty() {
+                let adoption = Patch::Merge(json!({"metadata": {"ownerReferences": [run.owner_ref(&())]}}));
+                pods.patch(pod.name_str(), &Default::default(), &adoption).await?;
             }
         }
         Ok(())

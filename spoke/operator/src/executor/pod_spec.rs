@@ -1,8 +1,10 @@
 //! The runner's pod, within the `restricted` Pod Security Standard.
+//!
+//! It has no owner while it works: a foreground deletion of the layer would interrupt its apply.
+//! The run's finalizer sees to it instead.
 
-use comal_crds::{Runner, TerraformRun};
+use comal_crds::{Runner, TerraformRun, metadata};
 use k8s_openapi::api::core::v1::Pod;
-use kube::Resource;
 use serde_json::json;
 
 use super::Contact;
@@ -40,8 +42,8 @@ impl Template {
                 "annotations": {
                     "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
                     "karpenter.sh/do-not-disrupt": "true",
+                    metadata::RUN_UID: run.metadata.uid,
                 },
-                "ownerReferences": [run.controller_owner_ref(&())],
             },
             "spec": {
                 "restartPolicy": "Never",

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use comal_wire::runner::runner_service_server::RunnerServiceServer;
 use comal_wire::tls::{self, Clients};
+pub use reports::unquoted_message;
 use tokio::net::TcpSocket;
 use tonic::service::Routes;
 use tonic::transport::Server;

@@ -9,7 +9,9 @@ use crate::cluster::Object;
 use crate::error::{Error, Result};
 use crate::keys::Signer;
 use crate::layer::{self, Effective};
-use crate::run::{self, Blocker, Change, Ending, INVALID_LAYER, Planned, RunExt, Succession, Verdict, lease};
+use crate::run::{
+    self, Blocker, Change, Ending, INVALID_LAYER, Planned, RunExt, STATE_RESCUED, Succession, Verdict, lease,
+};
 use crate::spoke::Spoke;
 
 const LISTED_CHANGES: usize = 20;
@@ -28,6 +30,10 @@ pub async fn plan(spoke: &Spoke, caller: Caller, report: ReportPlanRequest) -> R
         let message = "the runner's summary is unreadable; its image must be of the spoke's version";
         return end(spoke, caller, Ending::failed("RunnerFailed", message)).await;
     };
+    // This plan was made from the older state, so it would mislead.
+    if let Some(notice) = spoke.states.rescue_notice(run.namespace_str(), &run.spec.layer).await? {
+        return end(spoke, caller, Ending::failed(STATE_RESCUED, notice)).await;
+    }
     let mut plan = planned(run, &summary, &report, digest(&spoke.keys.signer("digest"), run, &report.changes_hash));
     let mut verdict = Verdict::Wait;
     let cancelled = run.status.as_ref().is_some_and(|status| status.cancelled_by.is_some());
@@ -64,20 +70,20 @@ fn planned(run: &TerraformRun, summary: &Summary, report: &ReportPlanRequest, di
 /// waiting run can be applied meanwhile.
 async fn settle_waiting_runs(spoke: &Spoke, run: &TerraformRun, plan: &mut Planned) -> Result<Option<PlanOutline>> {
     let mut staying = None;
-    for waiting in layer::read_runs(&spoke.client, run.namespace_str(), &run.spec.layer).await? {
-        match run::succession(&waiting, run, &plan.outline) {
-            Succession::Unrelated => {}
-            Succession::Refresh => {
+    let mut earlier = layer::read_runs(&spoke.client, run.namespace_str(), &run.spec.layer).await?;
+    earlier.retain(|other| run::precedes(other, run));
+    plan.variations = run::variations(&earlier, run, &plan.outline);
+    for waiting in earlier {
+        match run::succession(&waiting, plan) {
+            None => {}
+            Some(Succession::Refresh) => {
                 if let Some(saved) = spoke.store.plan(run.uid_str()).await? {
                     spoke.store.save_plan(waiting.uid_str(), saved).await?;
                 }
                 staying = waiting.plan().cloned();
             }
-            Succession::Spare { variations } => {
-                (staying, plan.variations) = (waiting.plan().cloned(), Some(variations))
-            }
-            Succession::Supersede { variations } => {
-                plan.variations = variations;
+            Some(Succession::Spare) => staying = waiting.plan().cloned(),
+            Some(Succession::Supersede) => {
                 let found = if plan.outline.changes { "different changes" } else { "nothing left to change" };
                 let change = Change::Supersede(format!("run {} found {found}", run.name_str()));
                 // A refusal means that it was cancelled meanwhile.
@@ -117,8 +123,9 @@ pub async fn begin_apply(spoke: &Spoke, caller: Caller, changes_hash: &[u8]) -> 
     end(spoke, caller, refusal).await
 }
 
-pub async fn fail(spoke: &Spoke, caller: Caller, report: FailRequest) -> Result<TerraformRun> {
-    let (reason, what) = match report.failure() {
+/// A failure's reason, and the start of its message.
+fn failure_words(failure: Failure) -> (&'static str, &'static str) {
+    match failure {
         Failure::InvalidLayer => (INVALID_LAYER, "the layer cannot be planned"),
         Failure::Init => ("InitFailed", "init failed"),
         Failure::Plan => ("PlanFailed", "the plan failed"),
@@ -126,7 +133,17 @@ pub async fn fail(spoke: &Spoke, caller: Caller, report: FailRequest) -> Result<
         Failure::Interrupted => ("Interrupted", "the runner was interrupted"),
         Failure::Timeout => ("TimedOut", "the run timed out"),
         Failure::Setup | Failure::Unspecified => ("RunnerFailed", "the runner failed"),
-    };
+    }
+}
+
+/// For a reason whose message may quote an engine, and so a value: the same without the quotation.
+pub fn unquoted_message(reason: &str) -> Option<&'static str> {
+    let quoting = [Failure::Init, Failure::Plan, Failure::Apply, Failure::Setup].map(failure_words);
+    quoting.into_iter().find(|(known, _)| *known == reason).map(|(_, message)| message)
+}
+
+pub async fn fail(spoke: &Spoke, caller: Caller, report: FailRequest) -> Result<TerraformRun> {
+    let (reason, what) = failure_words(report.failure());
     let mut message = format!("{what}: {}", clip(&report.message, 600));
     if caller.run.began_applying()
         && let Some(notice) = spoke.states.rescue_notice(caller.run.namespace_str(), &caller.run.spec.layer).await?

@@ -14,6 +14,7 @@ use super::{artifacts, reports};
 use crate::cluster::{Object, names};
 use crate::error::{Error, Result};
 use crate::executor::environment;
+use crate::options::ExecutorKind;
 use crate::run::{self, Change, Ending, RunExt};
 use crate::spoke::Spoke;
 
@@ -75,6 +76,7 @@ impl Service {
             timeout_seconds: run.spec.timeout_seconds.into(),
             secret_env: environment::secret_names(&spoke.client, &run).await?,
             state_url: self.state_url.clone(),
+            files_are_temporary: spoke.options.executor == ExecutorKind::Pod,
             log_offset: spoke.store.log_length(run.uid_str()).await?,
         };
         // The engine would be told only "403", so a damaged state is named here.

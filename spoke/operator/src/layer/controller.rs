@@ -3,23 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use comal_crds::{LayerStatus, RunSpec, TerraformLayer, TerraformRepository, TerraformRun, metadata};
-use comal_model::SyncStatus;
+use comal_crds::{LayerStatus, RunSpec, TerraformLayer, TerraformRun, metadata};
+use comal_model::{Purpose, SyncStatus, clip};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use kube::runtime::Controller;
-use kube::runtime::controller::{Action, Config};
+use kube::runtime::controller::Action;
 use kube::runtime::events::EventType;
 use kube::runtime::reflector::ObjectRef;
 use kube::{Resource, ResourceExt};
+use tokio::sync::Semaphore;
 
 use super::decide::{Observed, Step};
 use super::history::History;
 use super::requests::Requests;
-use super::target::{Source, fresh_target, known_source, read_repository};
+use super::target::{Source, known_source, read_repository, refresh_source};
 use super::{read_runs, repository_ref};
 use crate::cluster::{self, Object, names};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::run::{self, Change, RunExt};
 use crate::spoke::Spoke;
 
@@ -34,47 +35,68 @@ pub async fn control(spoke: Arc<Spoke>) {
         stream::iter(users.into_iter().map(|layer| ObjectRef::from_obj(&*layer)))
     });
     let of_run = caches.runs.changes().map(|run| ObjectRef::new(&run.spec.layer).within(run.namespace_str()));
+    // Only the work on the API server is rationed, so that layers which wait for a slow forge hold up no others.
+    let turns = Arc::new(Semaphore::new(32));
     Controller::for_shared_stream(caches.layers.all_then_changes(), caches.layers.store())
-        .with_config(Config::default().concurrency(32))
         .reconcile_on(of_repository)
         .reconcile_on(of_run)
-        .run(reconcile, |layer, error, _| error.retry(&*layer), spoke.clone())
+        .run(
+            move |layer, spoke| reconcile(layer, spoke, turns.clone()),
+            |layer, error, _| error.retry(&*layer),
+            spoke.clone(),
+        )
         .for_each(|_| async {})
         .await;
 }
 
-async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>) -> Result<Action> {
+async fn reconcile(cached: Arc<TerraformLayer>, spoke: Arc<Spoke>, turns: Arc<Semaphore>) -> Result<Action> {
     // The caches say whether there is anything to do. They may lag behind the spoke's own writes,
     // so what is then done is decided again from the API server.
     let runs = spoke
         .caches
         .runs
         .filter(|run| run.spec.layer == cached.name_str() && run.namespace_str() == cached.namespace_str());
-    let repository: Option<Arc<TerraformRepository>> = spoke.caches.repositories.store().get(&repository_ref(&cached));
-    let source = known_source(&spoke, &cached, repository).await;
-    let observed = observed(&spoke, TerraformLayer::clone(&cached), source, runs);
+    let repository = spoke.caches.repositories.store().get(&repository_ref(&cached));
+    let source = known_source(&spoke, &cached, repository.clone()).await;
+    let glance = observed(&spoke, TerraformLayer::clone(&cached), source, runs);
     let now = Timestamp::now();
-    let (status, wake) = observed.status(now);
-    if is_unchanged(&observed, &status, now) && observed.next_step(now).is_none() {
-        return Ok(wake_at(wake));
+    let (status, wake) = glance.status(now);
+    let asked = glance.has_open_request();
+    if !asked && is_unchanged(&glance, &status, now) && glance.next_step(now).is_none() {
+        return Ok(cluster::wake_at(wake));
     }
 
-    // A new or edited layer may name a folder or branch that was pushed a moment ago. A slow forge
-    // must not hold up other layers, so the fetch goes on alone if it takes long.
-    if cached.status.as_ref().and_then(|status| status.observed_generation) != cached.metadata.generation {
-        let _ = tokio::time::timeout(FETCH_PATIENCE, fresh_target(&spoke, &cached)).await;
+    // Someone who pushes and then asks for a plan expects it to be of that push. A new or edited
+    // layer, too, may name what was pushed a moment ago, but its status should not wait for long.
+    let fetch = refresh_source(&spoke, &cached, repository);
+    if asked {
+        fetch.await;
+    } else if cached.status.as_ref().and_then(|status| status.observed_generation) != cached.metadata.generation {
+        let _ = tokio::time::timeout(FETCH_PATIENCE, fetch).await;
     }
-    while let Some(observed) = observe(&spoke, &cached).await? {
+    let fetched_for = if asked { glance.requests.pending } else { Vec::new() };
+
+    let _turn = turns.acquire().await;
+    while let Some(mut observed) = observe(&spoke, &cached).await? {
+        // A later request has its own event, and its own fetch.
+        observed.requests.pending.retain(|request| fetched_for.contains(request));
         let now = Timestamp::now();
-        if let Some(step) = observed.next_step(now) {
-            take(&spoke, &observed, step).await?;
-            continue;
-        }
+        let step = observed.next_step(now);
+        let is_start = matches!(step, Some(Step::Start(_)));
+        let failure = match step {
+            None => None,
+            Some(step) => match take(&spoke, &observed, step).await {
+                Ok(()) => continue,
+                Err(Error::Conflict) => return Err(Error::Conflict),
+                Err(failure) => Some(failure),
+            },
+        };
+        observed.obstacle = failure.as_ref().filter(|_| is_start).map(|failure| clip(&failure.to_string(), 1024));
         let (status, wake) = observed.status(now);
         if !is_unchanged(&observed, &status, now) {
             write_status(&spoke, observed.layer, status).await?;
         }
-        return Ok(wake_at(wake));
+        return failure.map_or(Ok(cluster::wake_at(wake)), Err);
     }
     Ok(Action::await_change())
 }
@@ -87,39 +109,25 @@ fn is_unchanged(observed: &Observed, status: &LayerStatus, now: Timestamp) -> bo
     })
 }
 
-fn wake_at(time: Option<Timestamp>) -> Action {
-    let wait = |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
-    // The scheduler's timers do not reach as far as the longest period.
-    time.map_or_else(Action::await_change, |time| Action::requeue(wait(time).min(Duration::from_hours(24))))
-}
-
 async fn observe(spoke: &Spoke, cached: &TerraformLayer) -> Result<Option<Observed>> {
     let layer = cached.api::<TerraformLayer>(&spoke.client).get_opt(cached.name_str()).await?;
     let Some(layer) = layer.filter(|layer| layer.metadata.deletion_timestamp.is_none()) else { return Ok(None) };
     let runs = read_runs(&spoke.client, layer.namespace_str(), layer.name_str()).await?;
-    let asked = !Requests::of(&layer, &runs).pending.is_empty() && layer.spec.suspend != Some(true);
-    let may_start = !runs.iter().any(|run| run.phase().is_active());
-    // Someone who pushes and then asks for a plan expects it to be of that push.
-    let source = if asked && may_start {
-        fresh_target(spoke, &layer).await?.into()
-    } else {
-        known_source(spoke, &layer, read_repository(spoke, &layer).await?.map(Arc::new)).await
-    };
+    let source = known_source(spoke, &layer, read_repository(spoke, &layer).await?.map(Arc::new)).await;
     Ok(Some(observed(spoke, layer, source, runs.into_iter().map(Arc::new).collect())))
 }
 
 fn observed(spoke: &Spoke, layer: TerraformLayer, source: Source, mut runs: Vec<Arc<TerraformRun>>) -> Observed {
     let recorded = layer.status.as_ref().and_then(|status| status.last_run_number);
     let last_number = runs.iter().map(|run| run.spec.number).chain(recorded).max().unwrap_or(0);
-    runs.retain(|run| run.spec.layer_uid == layer.uid_str());
+    runs.retain(|run| run.spec.layer_uid == layer.uid_str() && run.spec.purpose == Purpose::Check);
     let history = History::new(runs);
     let requests = Requests::of(&layer, history.runs());
-    Observed { layer, source, history, requests, last_number, retry_delay: spoke.options.retry_delay }
+    Observed { layer, source, history, requests, last_number, retry_delay: spoke.options.retry_delay, obstacle: None }
 }
 
 async fn take(spoke: &Spoke, observed: &Observed, step: Step) -> Result<()> {
-    let find =
-        |name: &str| observed.history.runs().find(|run| run.name_str() == name).ok_or(crate::error::Error::Conflict);
+    let find = |name: &str| observed.history.runs().find(|run| run.name_str() == name).ok_or(Error::Conflict);
     match step {
         Step::Start(spec) => create_run(spoke, &observed.layer, *spec).await,
         Step::Supersede { run, message } => {

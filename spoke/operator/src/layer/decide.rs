@@ -21,6 +21,8 @@ pub struct Observed {
     /// The highest number of any run under this name, an earlier namesake's included.
     pub last_number: u32,
     pub retry_delay: Duration,
+    /// Why the run that is due could not be created.
+    pub obstacle: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,6 +46,11 @@ impl Observed {
             Source::Ready(target) => Some(target),
             Source::Pending | Source::Broken(_) => None,
         }
+    }
+
+    /// Someone asked for a plan, and it could start now.
+    pub fn has_open_request(&self) -> bool {
+        !self.requests.pending.is_empty() && self.history.active().is_none() && self.layer.spec.suspend != Some(true)
     }
 
     /// One step at a time: each changes what there is to observe.

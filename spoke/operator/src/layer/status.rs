@@ -77,6 +77,9 @@ impl Observed {
             Source::Broken(problem) => return Verdict::new(SyncStatus::Failed, problem.reason, &problem.message),
             Source::Ready(target) => target,
         };
+        if let Some(obstacle) = &self.obstacle {
+            return Verdict::new(SyncStatus::Failed, "CannotStartRun", format!("cannot create a run: {obstacle}"));
+        }
         let unknown = |reason, fact: String| {
             Verdict::new(SyncStatus::Unknown, reason, format!("{fact}{}", self.hindrance(target)))
         };
@@ -90,9 +93,10 @@ impl Observed {
             verdict.message = format!("{}; {NEVER_REPEATS}", verdict.message);
         }
         let overdue_at = schedule::overdue_at(target.effective.period, finding.at);
+        // No check can start during an apply, which may take its time.
+        let overdue_at = finding.run.deadline().map_or(overdue_at, |deadline| deadline.max(overdue_at));
         match verdict.status {
             SyncStatus::Failed => verdict,
-            _ if finding.run.phase() == RunPhase::Applying => verdict,
             _ if now >= overdue_at => unknown("Overdue", format!("not checked since {:.0}", finding.at)),
             _ => Verdict { expires: Some(overdue_at), ..verdict },
         }

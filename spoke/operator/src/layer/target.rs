@@ -51,6 +51,13 @@ pub async fn known_source(
     }
 }
 
+/// Fetches, if the layer may use its repository. The outcome is in [`known_source`].
+pub async fn refresh_source(spoke: &Spoke, layer: &TerraformLayer, repository: Option<Arc<TerraformRepository>>) {
+    if let Ok((repository, _)) = consent(layer, repository.as_deref()) {
+        let _ = spoke.sources.fetch(repository).await;
+    }
+}
+
 /// The target as of this moment: it reads the repository's spec, and fetches.
 pub async fn fresh_target(spoke: &Spoke, layer: &TerraformLayer) -> Result<Result<Target, Problem>> {
     let repository = read_repository(spoke, layer).await?;

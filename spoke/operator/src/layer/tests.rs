@@ -33,6 +33,7 @@ fn observed(spec: Value, runs: &[TerraformRun]) -> Observed {
         requests: Requests::default(),
         last_number: runs.iter().map(|run| run.spec.number).max().unwrap_or(0),
         retry_delay: Duration::from_secs(15),
+        obstacle: None,
         layer,
     }
 }
@@ -141,6 +142,7 @@ fn unknown_is_never_green() {
         ),
         ("merged", vec![run(1).waiting(Cause::Code), merged(2, "web-1")], SOON, (Unapplied, ApplyNeeded)),
         ("a long apply", vec![run(1).applying()], HOURS_LATER, (Unapplied, ApplyNeeded)),
+        ("an apply that never ends", vec![run(1).applying()], 2 * HOURS_LATER, (Unknown, PlanNeeded)),
         ("failed after a success", vec![synced, failed_plan(2, 0)], SOON, (Failed, PlanNeeded)),
         ("a failed apply", vec![failed_apply(1)], SOON, (Failed, PlanNeeded)),
         ("an interrupted apply", vec![interrupted], SOON, (Failed, PlanNeeded)),
@@ -159,6 +161,13 @@ fn a_broken_source_fails_a_synced_layer_and_stalls_it() {
     let (status, wake) = Observed { source, ..observed(json!({}), &[run(1).waiting(Cause::None)]) }.status(at(SOON));
     assert_eq!((status.status, status.message.as_str(), wake), (Some(Failed), "no such branch", None));
     assert!(status.conditions.iter().any(|condition| condition.type_ == "Stalled"));
+}
+
+#[test]
+fn a_run_that_cannot_be_created_fails_a_synced_layer() {
+    let obstacle = Some("exceeded quota".into());
+    let (status, _) = Observed { obstacle, ..observed(json!({}), &[run(1).waiting(Cause::None)]) }.status(at(SOON));
+    assert_eq!((status.status, status.message.as_str()), (Some(Failed), "cannot create a run: exceeded quota"));
 }
 
 #[test]

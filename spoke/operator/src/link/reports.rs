@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use kube::ResourceExt;
 
 use crate::cluster::Object;
+use crate::gateway::unquoted_message;
 use crate::layer::{Effective, allows_namespace};
 use crate::source::public_url;
 
@@ -30,6 +31,7 @@ pub fn layer(
         (status.state, status.status) = (Some(LayerState::PlanNeeded), Some(SyncStatus::Unknown));
         (status.reason, status.message, status.detail) = (reason.into(), message.into(), String::new());
     }
+    let (message, detail) = words(&status.reason, status.message, status.detail, withhold);
     LayerReport {
         uid: layer.uid_str().into(),
         namespace: layer.namespace_str().into(),
@@ -44,8 +46,8 @@ pub fn layer(
         state: status.state.unwrap_or_default(),
         status: status.status.unwrap_or_default(),
         reason: status.reason,
-        message: status.message,
-        detail: if withhold { String::new() } else { status.detail },
+        message,
+        detail,
         checked_at: status.checked_at,
         next_check_at: status.next_check_at,
         plan: status.plan,
@@ -56,6 +58,7 @@ pub fn layer(
 
 pub fn run(run: &TerraformRun, withhold: bool) -> RunReport {
     let status = run.status.clone().unwrap_or_default();
+    let (message, detail) = words(&status.reason, status.message, status.detail, withhold);
     RunReport {
         uid: run.uid_str().into(),
         namespace: run.namespace_str().into(),
@@ -69,8 +72,8 @@ pub fn run(run: &TerraformRun, withhold: bool) -> RunReport {
         commit: run.spec.commit.clone(),
         phase: status.phase,
         reason: status.reason,
-        message: status.message,
-        detail: if withhold { String::new() } else { status.detail },
+        message,
+        detail,
         created_at: run.creation_timestamp().map(|time| time.0),
         planned_at: status.planned_at,
         finished_at: status.finished_at,
@@ -79,12 +82,22 @@ pub fn run(run: &TerraformRun, withhold: bool) -> RunReport {
     }
 }
 
+/// The message and the detail. Some providers put values even into an error's summary.
+fn words(reason: &str, message: String, detail: String, withhold: bool) -> (String, String) {
+    if !withhold {
+        return (message, detail);
+    }
+    let unquoted = unquoted_message(reason).map(|what| format!("{what}; this cluster shows the cause only to kubectl"));
+    (unquoted.unwrap_or(message), String::new())
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::testing::{self, NOON, at};
+    use crate::run::Ending;
+    use crate::testing::{self, NOON, Story, at};
 
     #[test]
     fn no_variable_env_or_url_credential_goes_up() {
@@ -95,6 +108,13 @@ mod tests {
         run.spec.inputs = Effective::merge(&layer, &repository).unwrap().inputs;
         let sent = json!([super::layer(&layer, Some(&repository), false, NOON), super::run(&run, false)]).to_string();
         assert!(!sent.contains("hush"), "{sent}");
+    }
+
+    #[test]
+    fn withholding_keeps_an_engines_words_in_the_cluster() {
+        let failed = testing::new_run(1, "r1").claimed().ended(Ending::failed("PlanFailed", "Invalid value: hush"));
+        assert!(run(&failed, false).message.contains("hush"));
+        assert_eq!(run(&failed, true).message, "the plan failed; this cluster shows the cause only to kubectl");
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Observes a run, its Lease and its runner, and takes the steps that `decide` names.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use comal_crds::{TerraformRun, metadata};
 use futures::{StreamExt, stream};
@@ -64,9 +63,16 @@ async fn reconcile(cached: Arc<TerraformRun>, spoke: Arc<Spoke>) -> Result<Actio
         match observed(&spoke, &run, lease.as_ref(), liveness).next_step(now) {
             Step::Rest(None) => break,
             Step::Rest(Some(until)) => {
-                return Ok(Action::requeue(Duration::try_from(until.duration_since(now)).unwrap_or_default()));
+                return Ok(cluster::wake_at(Some(until)));
             }
-            step => take(&spoke, &run, lease.as_ref(), step).await?,
+            step => {
+                let taken = take(&spoke, &run, lease.as_ref(), step).await;
+                if let Err(error @ Error::Transient(_)) = &taken {
+                    // A quota on Leases, say, would otherwise show only in the spoke's log.
+                    let _ = change_once(&spoke, &run, &Change::Wait(format!("held up: {error}"))).await;
+                }
+                taken?;
+            }
         }
     }
     Ok(Action::await_change())

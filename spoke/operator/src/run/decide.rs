@@ -84,14 +84,23 @@ impl Observed<'_> {
             Step::Change(Change::End { runner: runner.name.clone(), ending: Ending::failed(reason, message) })
         };
         let give_up_at = runner.started_at.saturating_add(self.start_timeout).unwrap_or(Timestamp::MAX);
+        let overrun = self.run.deadline().is_some_and(|deadline| deadline <= now);
         // Ending a run whose runner has not claimed it is safe: the claim will be refused.
         match (&self.runner, runner.instance.is_some()) {
             (Liveness::Ended(cause), _) => {
                 end("RunnerFailed", format!("runner {} ended with no result: {cause}", runner.name))
             }
             (Liveness::Missing | Liveness::Lost, true) => end(RUNNER_LOST, self.lost_message(runner)),
-            (Liveness::Running { stopping: false }, true) if cancelled => Step::StopRunner,
-            (_, true) => Step::Rest(None),
+            (Liveness::Running { stopping: false }, true) if cancelled || overrun => Step::StopRunner,
+            // Time proves nothing, so the run keeps its Lease and a person is told.
+            (_, true) if overrun => self.wait(
+                format!(
+                    "runner {} has overrun and does not stop; if its node is lost, force-delete its pod",
+                    runner.name
+                ),
+                None,
+            ),
+            (_, true) => Step::Rest(self.run.deadline()),
             (Liveness::Stuck(cause), false) => {
                 end("RunnerFailed", format!("runner {} cannot start: {cause}", runner.name))
             }

@@ -10,11 +10,8 @@ use kube::{Client, ResourceExt};
 use crate::cluster::{Object, names};
 use crate::error::Result;
 
-/// Run names come back with a recreated layer. UIDs do not.
-const HOLDER_UID: &str = "terraform.comal.dev/run-uid";
-
 pub fn is_held_by(lease: &Lease, run: &TerraformRun) -> bool {
-    lease.annotations().get(HOLDER_UID).is_some_and(|uid| uid == run.uid_str())
+    lease.annotations().get(metadata::RUN_UID).is_some_and(|uid| uid == run.uid_str())
 }
 
 pub fn holder(lease: &Lease) -> &str {
@@ -35,7 +32,7 @@ pub async fn acquire(client: &Client, run: &TerraformRun) -> Result<()> {
         metadata: ObjectMeta {
             name: Some(names::lease(&run.spec.layer)),
             labels: Some(names::run_labels(run)),
-            annotations: Some([(HOLDER_UID.to_owned(), run.uid_str().to_owned())].into()),
+            annotations: Some([(metadata::RUN_UID.to_owned(), run.uid_str().to_owned())].into()),
             ..Default::default()
         },
         spec: Some(LeaseSpec {

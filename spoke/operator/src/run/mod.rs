@@ -10,18 +10,23 @@ mod succession;
 mod tests;
 mod transition;
 
+use std::time::Duration;
+
 pub use approval::{Blocker, approve, check_gates, outdated_message};
 pub use change::{Actor, Change, Ending, Planned, Verdict};
 use comal_crds::{Runner, TerraformRun};
 use comal_model::{PlanOutline, RunPhase};
 pub use controller::control;
 use jiff::Timestamp;
-pub use succession::{Succession, never_repeats, succession};
-pub use transition::{INVALID_LAYER, RUNNER_LOST, advance};
+pub use succession::{Succession, never_repeats, precedes, succession, variations};
+pub use transition::{INVALID_LAYER, RUNNER_LOST, STATE_RESCUED, advance};
 
 use crate::cluster::Object;
 use crate::error::{Error, Result, retry_conflicts};
 use crate::spoke::Spoke;
+
+/// For a runner to start, and for its engine to stop after a timeout.
+const WINDING_DOWN: Duration = Duration::from_mins(30);
 
 pub trait RunExt {
     fn phase(&self) -> RunPhase;
@@ -33,6 +38,8 @@ pub trait RunExt {
     fn may_be_retried(&self) -> bool;
     /// Its apply may still be going on out of sight, so only a person may release its Lease.
     fn lost_its_apply(&self) -> bool;
+    /// By when its runner, which keeps the timeouts itself, has surely failed to.
+    fn deadline(&self) -> Option<Timestamp>;
 }
 
 impl RunExt for TerraformRun {
@@ -53,11 +60,16 @@ impl RunExt for TerraformRun {
     }
 
     fn may_be_retried(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| status.reason != INVALID_LAYER)
+        self.status.as_ref().is_some_and(|status| ![INVALID_LAYER, STATE_RESCUED].contains(&status.reason.as_str()))
     }
 
     fn lost_its_apply(&self) -> bool {
         self.began_applying() && self.status.as_ref().is_some_and(|status| status.reason == RUNNER_LOST)
+    }
+
+    fn deadline(&self) -> Option<Timestamp> {
+        let plan_and_apply = Duration::from_secs(self.spec.timeout_seconds.into()) * 2;
+        self.runner()?.started_at.checked_add(plan_and_apply + WINDING_DOWN).ok()
     }
 }
 

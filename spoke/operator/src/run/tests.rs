@@ -119,10 +119,13 @@ fn the_lease_is_freed_by_a_report_or_a_proven_end_and_never_by_time() {
             after(run().then(Change::Assign), Liveness::Starting(None), 61),
             Step::ReleaseLease,
         ),
-        ("a very long apply", run().applying(), Step::Rest(None)),
+        ("an apply that has overrun", run().applying(), Step::StopRunner),
     ] {
         assert_eq!(step(&given, Holder::ThisRun, RUNNING, 1_000_000), expected, "{rule}");
     }
+    let silent = after(run().applying(), Liveness::Running { stopping: true }, 1_000_000);
+    assert_eq!(step(&silent, Holder::ThisRun, Liveness::Running { stopping: true }, 2_000_000), Step::Rest(None));
+    assert!(silent.phase() == Applying && silent.status.unwrap().message.contains("overrun"));
     let lost = after(run().applying(), Liveness::Missing, 0).status.unwrap();
     assert!(lost.message.contains("kubectl delete lease comal-web --namespace team"), "{}", lost.message);
 }
@@ -134,7 +137,7 @@ fn deleting_stops_a_plan_but_lets_an_apply_finish() {
         run
     };
     assert_eq!(step(&after(deleted(run().claimed()), RUNNING, 0), Holder::ThisRun, RUNNING, 0), Step::StopRunner);
-    assert_eq!(step(&deleted(run().applying()), Holder::ThisRun, RUNNING, 0), Step::Rest(None));
+    assert_eq!(step(&deleted(run().applying()), Holder::ThisRun, RUNNING, 0), Step::Rest(run().applying().deadline()));
 }
 
 #[test]
@@ -143,7 +146,7 @@ fn a_cancelled_runner_gets_one_signal() {
     applying.annotations_mut().insert(metadata::CANCEL.into(), String::new());
     let told = after(applying, RUNNING, 0);
     assert_eq!(step(&told, Holder::ThisRun, RUNNING, 0), Step::StopRunner);
-    assert_eq!(step(&told, Holder::ThisRun, Liveness::Running { stopping: true }, 0), Step::Rest(None));
+    assert_eq!(step(&told, Holder::ThisRun, Liveness::Running { stopping: true }, 0), Step::Rest(told.deadline()));
     assert_eq!(told.ended(Ending::new(Applied, "Applied", "")).phase(), Applied, "it finished all the same");
 }
 

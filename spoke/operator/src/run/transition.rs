@@ -9,6 +9,7 @@ use super::change::{Actor, Change, Ending, Planned, Verdict};
 use crate::cluster::Object;
 
 pub const INVALID_LAYER: &str = "InvalidLayer";
+pub const STATE_RESCUED: &str = "StateRescued";
 pub const RUNNER_LOST: &str = "RunnerLost";
 
 /// Why a change is not allowed, for the one who tried it.
@@ -118,7 +119,8 @@ impl Next<'_> {
             Verdict::Wait => self.enter(AwaitingApproval, &format!("waiting for approval ({})", counts(&outline))),
             Verdict::ApplyNow => self.record_approval(&Actor::automatic(), &outline.digest),
             Verdict::MergeInto(waiting) => {
-                let but = if waiting.digest == outline.digest { "" } else { ", but for values that never repeat" };
+                self.status.own_digest = Some(outline.digest).filter(|own| *own != waiting.digest);
+                let but = if self.status.own_digest.is_none() { "" } else { ", but for values that never repeat" };
                 self.enter(Merged, &format!("the same plan as run {}{but}", waiting.run));
                 outline = waiting.clone();
             }

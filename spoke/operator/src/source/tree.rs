@@ -1,6 +1,6 @@
 //! The files of one commit, and the paths that each of them mentions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::git::{Git, GitError};
@@ -9,6 +9,9 @@ const SYMLINK_MODE: &str = "120000";
 const CODE_SUFFIXES: [&str; 5] = [".tf", ".tofu", ".tf.json", ".tofu.json", ".hcl"];
 /// Larger code files are not scanned. They count as reading the whole repository.
 const MAX_SCANNED_BYTES: usize = 4 * 1024 * 1024;
+/// Beyond these, too, a file counts as reading everything.
+const MAX_PATH_BYTES: usize = 1024;
+const MAX_PATHS: usize = 500;
 /// Blobs are read in batches of about this size.
 const BATCH_BYTES: usize = 16 * 1024 * 1024;
 
@@ -75,7 +78,11 @@ impl Tree {
             let is_link = file.mode == SYMLINK_MODE;
             self.insert(
                 file,
-                if is_link { Mentions::LinkTo(text.into_owned()) } else { Mentions::Paths(outward_paths(&text)) },
+                if is_link {
+                    Mentions::LinkTo(text.into_owned())
+                } else {
+                    outward_paths(&text).map_or(Mentions::Anything, Mentions::Paths)
+                },
             );
         }
         Ok(())
@@ -95,26 +102,29 @@ fn parse_entry(entry: &str) -> Option<Listed<'_>> {
 
 /// Finds `../x` wherever it stands: a module's `source`, `file()`, a script's argument. Reading the
 /// text, not its syntax, errs towards too much, and works on code that does not parse.
-pub fn outward_paths(code: &str) -> Vec<String> {
+fn outward_paths(code: &str) -> Option<Vec<String>> {
     let starts = code.match_indices("..").map(|(at, _)| at).filter(|&at| {
         let (before, after) = (&code[..at], &code[at + 2..]);
         let inner = before.ends_with("../");
         let alone = before.is_empty() || before.ends_with(['"', '\'', '/', ' ', '=', '\t', '\n']);
         alone && !inner && after.starts_with(['/', '"'])
     });
-    let mut paths = Vec::new();
+    let mut paths = BTreeSet::new();
     for start in starts {
-        let rest = &code[start..];
+        let rest = &code[start..code.floor_char_boundary(start + MAX_PATH_BYTES)];
         let end = rest.find(['"', '\'', '\\', '\r', '\n', '$', '%', '*', '?', '[', '{']).unwrap_or(rest.len());
         let (literal, computed) =
             (&rest[..end], !rest[end..].starts_with(['"', '\'', '\\', '\r', '\n']) && end < rest.len());
         // What follows is computed, so all of the last whole folder may be read.
         let path = if computed { literal.rsplit_once('/').map_or(literal, |(folder, _)| folder) } else { literal };
-        paths.push(path.to_owned());
+        paths.insert(path.to_owned());
         // In a command line, a space ends the path.
         paths.extend(literal.split_once(' ').map(|(word, _)| word.to_owned()));
+        if end == MAX_PATH_BYTES || paths.len() > MAX_PATHS {
+            return None;
+        }
     }
-    paths
+    Some(paths.into_iter().collect())
 }
 
 #[cfg(test)]
@@ -129,10 +139,12 @@ mod tests {
             ("file(\"${path.module}/../shared/a.json\")\r\n", vec!["../shared/a.json"]),
             (r#"file("../envs/${var.env}.json")"#, vec!["../envs"]),
             (r#"fileset(path.module, "../policies/p-*.json")"#, vec!["../policies"]),
-            (r#"command = "sh ../run.sh now""#, vec!["../run.sh now", "../run.sh"]),
+            (r#"command = "sh ../run.sh now""#, vec!["../run.sh", "../run.sh now"]),
             (r#"source = "./inside" # wait... concat(lists...)"#, vec![]),
         ] {
-            assert_eq!(outward_paths(code), expected, "{code}");
+            assert_eq!(outward_paths(code).unwrap(), expected, "{code}");
         }
+        let many: String = (0..=MAX_PATHS).map(|number| format!("\"../{number}\"\n")).collect();
+        assert_eq!([outward_paths(&"../a ".repeat(100_000)), outward_paths(&many)], [None, None]);
     }
 }
