@@ -100,10 +100,13 @@ impl Tenant {
         let _ = runtime().block_on(self.api::<K>().delete_collection(&Default::default(), &Default::default()));
     }
 
+    /// The lab is removed after the tests, so its pods' logs are saved too.
     fn save_evidence(&self) {
         let questions = [
             "get comal,pods,leases,events --output yaml",
             "logs --selector terraform.comal.dev/run --prefix --tail 200",
+            "logs --namespace comal-system deployment/comal-spoke",
+            "logs --namespace comal deployment/comal-hub",
         ];
         let answers = questions.map(|question| self.kubectl(question).attempt().unwrap_or_else(|said| said));
         let _ = std::fs::write(scratch::log(&format!("{}-objects", self.namespace)), answers.concat());

@@ -74,7 +74,7 @@ fn await_answers(hub: &Hub, layer: &Layer<'_>, requests: &[String], phase: RunPh
 struct Engine {
     pid: String,
     parent: String,
-    /// Its PID namespace.
+    /// Its control group, which names its container.
     pod: String,
     folder: String,
 }
@@ -83,8 +83,8 @@ impl Engine {
     fn read(pid: String) -> Option<Self> {
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         let parent = stat.split_once(" (tofu) ")?.1.split(' ').nth(1)?.to_owned();
-        let link = |name| Some(fs::read_link(format!("/proc/{pid}/{name}")).ok()?.display().to_string());
-        Some(Self { parent, pod: link("ns/pid")?, folder: link("cwd")?, pid })
+        let folder = fs::read_link(format!("/proc/{pid}/cwd")).ok()?.display().to_string();
+        Some(Self { parent, pod: fs::read_to_string(format!("/proc/{pid}/cgroup")).ok()?, folder, pid })
     }
 }
 

@@ -17,7 +17,9 @@ fn no_credential_and_no_sensitive_value_is_in_the_hubs_database_log_or_api() {
     let fleet = rig::shared();
     let hub = &fleet.hub;
     let events = search::listen(hub);
-    let [api_key, password, relayed, new_password, new_relayed, plain, encoded] = [(); 7].map(|()| scratch::random());
+    // Pure hex would pass for a hash, and be masked for that reason alone.
+    let [api_key, password, relayed, new_password, new_relayed, plain, encoded] =
+        [(); 7].map(|()| scratch::random() + "z");
     let (tenant, _) = fleet.tenant(&fleet.production, "canary", &[("app/main.tf", include_str!("main.tf"))]);
     tenant.put_secret("cloud", json!({"key": api_key}));
     let from_secret = json!({"name": "TF_VAR_api_key", "valueFrom": {"secretKeyRef": {"name": "cloud", "key": "key"}}});
