@@ -2,6 +2,8 @@ use comal_e2e::layer::{code_running, code_with};
 use comal_e2e::{assert_contains, scratch, wait};
 use comal_model::RunPhase::*;
 use comal_model::{LayerState, PlanOutline, SyncStatus, Trigger};
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
 use serde_json::json;
 
 use crate::rig::{Rig, auto_apply, await_polls};
@@ -90,6 +92,30 @@ fn a_spoke_killed_during_an_apply_adopts_its_runner() {
     layer.becomes(SyncStatus::Synced);
     assert_eq!(layer.history(), [(Trigger::Revision, Applied)]);
     assert_eq!((layer.applied_value().as_deref(), rig.applies()), (Some("v1"), 1));
+}
+
+#[test]
+fn an_apply_that_was_given_up_as_lost_still_saves_its_first_state() {
+    let rig = Rig::new("lost");
+    let mut spoke = rig.spoke();
+    let layer = rig.layer("app", &rig.held_code("v1"), auto_apply());
+    rig.until_held();
+
+    // Without its records of the process, the spoke sees what it sees of a force-deleted pod.
+    spoke.kill();
+    for record in ["lock", "occupant.json"] {
+        let slot = spoke.data_dir().join("runners").join(&rig.tenant.namespace).join("app");
+        std::fs::remove_file(slot.join(record)).unwrap();
+    }
+    spoke.restart();
+    assert_eq!(layer.run_reaches(1, Failed).reason, "RunnerLost");
+
+    // An engine that began with no state reads it again before it writes.
+    rig.release();
+    let is_state = |name: &String| name.starts_with("tfstate-");
+    let states = || rig.tenant.list::<Secret>().iter().map(Secret::name_any).filter(is_state).collect::<Vec<_>>();
+    assert_eq!(wait::for_value("a state", states, |names| !names.is_empty()), ["tfstate-default-app-comal"]);
+    assert_eq!((layer.applied_value().as_deref(), layer.lease_holder().as_deref()), (Some("v1"), Some("app-1")));
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn session(headers: &HeaderMap) -> String {
 }
 
 async fn read(State(spoke): State<Arc<Spoke>>, headers: HeaderMap) -> Result<Response> {
-    let Caller { run, .. } = Caller::working(&spoke, &session(&headers)).await?;
+    let Caller { run, .. } = Caller::reading_state(&spoke, &session(&headers)).await?;
     Ok(match spoke.states.read(run.namespace_str(), &run.spec.layer).await? {
         Some(state) => state.into_response(),
         None => StatusCode::NOT_FOUND.into_response(),

@@ -56,6 +56,17 @@ impl Caller {
         Err(Error::refused("only an apply may write state"))
     }
 
+    /// An engine may read the state just before it writes, so whoever may write it may read it.
+    pub async fn reading_state(spoke: &Spoke, session: &str) -> Result<Self> {
+        match Self::working(spoke, session).await {
+            Err(Error::Refused(reason)) => Self::applying(spoke, session).await.map_err(|error| match error {
+                Error::Refused(_) => Error::Refused(reason),
+                other => other,
+            }),
+            working => working,
+        }
+    }
+
     async fn known(spoke: &Spoke, session: &str) -> Result<Self> {
         let invalid = || Error::refused("the session is not valid");
         let [namespace, name, uid, runner] = unseal(&spoke.keys.signer("session"), session).ok_or_else(invalid)?;
