@@ -100,7 +100,7 @@ impl Tenant {
         let _ = runtime().block_on(self.api::<K>().delete_collection(&Default::default(), &Default::default()));
     }
 
-    /// The lab is removed after the tests, so its pods' logs are saved too.
+    /// The lab is removed after the tests, so its logs are saved too.
     fn save_evidence(&self) {
         let questions = [
             "get comal,pods,leases,events --output yaml",
@@ -110,6 +110,8 @@ impl Tenant {
         ];
         let answers = questions.map(|question| self.kubectl(question).attempt().unwrap_or_else(|said| said));
         let _ = std::fs::write(scratch::log(&format!("{}-objects", self.namespace)), answers.concat());
+        let kubelet = self.cluster.kubeconfig.with_file_name("logs/kubelet.log");
+        let _ = std::fs::copy(kubelet, scratch::log(&format!("{}-kubelet", self.namespace)));
     }
 }
 
