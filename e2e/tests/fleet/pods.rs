@@ -1,7 +1,8 @@
-use comal_e2e::assert_contains;
 use comal_e2e::layer::code_with;
 use comal_e2e::process::Run;
+use comal_e2e::{assert_contains, wait};
 use comal_model::{RunPhase, SyncStatus};
+use k8s_openapi::api::core::v1::Pod;
 use serde_json::json;
 
 use crate::rig::{self, held};
@@ -42,4 +43,23 @@ fn after_an_apply_whose_pod_was_force_deleted_only_a_person_releases_the_lease()
 
     tenant.cluster.command("sh").args(["-c", &release]).succeeds();
     layer.run_until(2, "planned", |run| run.plan.is_some());
+}
+
+#[test]
+fn deleting_a_layer_in_the_foreground_lets_its_apply_finish_and_leaves_no_pod() {
+    let fleet = rig::shared();
+    let (tenant, _) = fleet.tenant(&fleet.production, "foreground", &[("app/main.tf", &held::code("finished"))]);
+    let layer = tenant.add_layer("app", json!({}));
+    layer.approve(&layer.waiting_plan(1));
+    let pod = held::pod(&layer, 1);
+
+    tenant.kubectl("delete terraformlayer app --cascade foreground --wait=false").succeeds();
+    let pods = || tenant.list::<Pod>().into_iter().map(|pod| pod.metadata).collect::<Vec<_>>();
+    let left = wait::for_value("the plan's pod to be collected", pods, |pods| pods.len() == 1);
+    assert_eq!((left[0].name.as_ref(), &left[0].deletion_timestamp), (Some(&pod), &None));
+
+    held::release(&layer, &pod);
+    wait::for_value("the apply's pod to go", pods, Vec::is_empty);
+    assert_eq!(layer.applied_value().as_deref(), Some("finished"));
+    assert!(layer.state()["resources"][0]["instances"][0]["status"].is_null(), "it is tainted");
 }

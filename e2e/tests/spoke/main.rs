@@ -2,6 +2,7 @@
 
 mod applying;
 mod link;
+mod obstacles;
 mod planning;
 mod rig;
 mod state;
