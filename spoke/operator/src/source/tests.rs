@@ -62,8 +62,8 @@ async fn a_layer_changes_with_what_it_reads_and_with_nothing_else() {
     let origin = Origin::new();
     origin.commit(&[
         ("app/main.tf", "\u{feff}module \"a\" {\r\n  source = \"../modules/a\"\r\n}\r\n"),
-        ("app/common.tf", "->../shared/deep/common.tf"),
-        ("shared/deep/common.tf", r#"locals { x = file("../data/x.json") }"#),
+        ("app/common.tf", "->../common/deep/common.tf"),
+        ("common/deep/common.tf", r#"locals { x = file("../data/x.json") }"#),
         ("modules/a/main.tf", r#"module "b" { source = "../linked/b" }"#),
         ("modules/linked", "->../vendor"),
         ("vendor/b/main.tf", "# b"),

@@ -136,7 +136,7 @@ mod tests {
         for (code, expected) in [
             (r#"source = "../../modules/net""#, vec!["../../modules/net"]),
             (r#"source = "..""#, vec![".."]),
-            ("file(\"${path.module}/../shared/a.json\")\r\n", vec!["../shared/a.json"]),
+            ("file(\"${path.module}/../common/a.json\")\r\n", vec!["../common/a.json"]),
             (r#"file("../envs/${var.env}.json")"#, vec!["../envs"]),
             (r#"fileset(path.module, "../policies/p-*.json")"#, vec!["../policies"]),
             (r#"command = "sh ../run.sh now""#, vec!["../run.sh", "../run.sh now"]),
