@@ -53,7 +53,7 @@ fn deleting_a_layer_in_the_foreground_lets_its_apply_finish_and_leaves_no_pod() 
     layer.approve(&layer.waiting_plan(1));
     let pod = held::pod(&layer, 1);
 
-    tenant.kubectl("delete terraformlayer app --cascade foreground --wait=false").succeeds();
+    tenant.kubectl("delete terraformlayer app --cascade=foreground --wait=false").succeeds();
     let pods = || tenant.list::<Pod>().into_iter().map(|pod| pod.metadata).collect::<Vec<_>>();
     let left = wait::for_value("the plan's pod to be collected", pods, |pods| pods.len() == 1);
     assert_eq!((left[0].name.as_ref(), &left[0].deletion_timestamp), (Some(&pod), &None));
