@@ -1,9 +1,11 @@
-use comal_api::{Command, CommandState, Link, Page, RunDetail};
+use comal_api::{Command, CommandState, Invitation, Link, Page, RunDetail};
 use comal_e2e::layer::code_with;
 use comal_e2e::process::{Daemon, Run, command};
+use comal_e2e::spoke::Spoke;
 use comal_e2e::{assert_contains, scratch, wait};
 use comal_model::RunPhase::*;
 use comal_model::{SyncStatus, Trigger};
+use k8s_openapi::api::core::v1::Secret;
 use serde_json::{Value, json};
 
 use crate::rig::{Rig, auto_apply, await_polls};
@@ -129,4 +131,23 @@ fn comal_cancel_discards_a_waiting_plan_for_good() {
     assert_contains(&hub.plan(&layer).succeeds(), &["app-2", "1 to add"]);
     hub.approve(&layer, &plan).succeeds();
     assert_eq!(layer.history(), [(Trigger::Revision, Cancelled), (Trigger::Request, Applied)]);
+}
+
+#[test]
+fn a_spoke_keeps_its_identity_across_a_refused_token_and_rejoins_with_a_new_key() {
+    let rig = Rig::new("rejoin");
+    let (hub, spoke) = rig.hub_and_spoke("");
+    let cluster = &rig.tenant.cluster.name;
+    let key = || rig.tenant.get::<Secret>("comal-spoke-identity").unwrap().data.unwrap().remove("tls.key").unwrap();
+    let first_key = key();
+    drop(spoke);
+
+    // The second token replaces the first.
+    let invitations: [Invitation; 2] = [(); 2].map(|()| hub.comal_json(&format!("cluster add {cluster} --rejoin")));
+    for (invitation, is_valid) in invitations.iter().zip([false, true]) {
+        hub.until_link(cluster, Link::Offline);
+        let _spoke = Spoke::start(&rig.tenant, &format!("--join {}", invitation.token));
+        hub.until_link(cluster, Link::Online);
+        assert_eq!(key() != first_key, is_valid);
+    }
 }
