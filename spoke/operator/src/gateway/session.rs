@@ -34,37 +34,39 @@ fn unseal<'a>(signer: &Signer, session: &'a str) -> Option<[&'a str; 4]> {
 impl Caller {
     /// For a runner that is at work.
     pub async fn working(spoke: &Spoke, session: &str) -> Result<Self> {
-        let caller = Self::known(spoke, session).await?;
-        match caller.run.runner() {
-            Some(runner) if runner.name == caller.runner => Ok(caller),
-            _ => Err(Error::refused(format!("run {} no longer belongs to this runner", caller.run.name_str()))),
-        }
+        Self::known(spoke, session).await?.at_work()
     }
 
-    /// For the runner that passed the apply gate. One that was given up as lost may still save its
-    /// state, for as long as nobody else can have the layer.
+    /// For the runner that passed the apply gate.
     pub async fn applying(spoke: &Spoke, session: &str) -> Result<Self> {
         let caller = Self::known(spoke, session).await?;
-        let run = &caller.run;
-        let passed = run.status.as_ref().is_some_and(|status| status.applied_by.as_ref() == Some(&caller.runner));
-        if passed
-            && (run.phase() == RunPhase::Applying
-                || (run.lost_its_apply() && lease::is_held(&spoke.client, run).await?))
-        {
-            return Ok(caller);
+        if caller.may_write_state(spoke).await? {
+            Ok(caller)
+        } else {
+            Err(Error::refused("only an apply may write state"))
         }
-        Err(Error::refused("only an apply may write state"))
     }
 
     /// An engine may read the state just before it writes, so whoever may write it may read it.
     pub async fn reading_state(spoke: &Spoke, session: &str) -> Result<Self> {
-        match Self::working(spoke, session).await {
-            Err(Error::Refused(reason)) => Self::applying(spoke, session).await.map_err(|error| match error {
-                Error::Refused(_) => Error::Refused(reason),
-                other => other,
-            }),
-            working => working,
+        let caller = Self::known(spoke, session).await?;
+        if caller.may_write_state(spoke).await? { Ok(caller) } else { caller.at_work() }
+    }
+
+    fn at_work(self) -> Result<Self> {
+        match self.run.runner() {
+            Some(runner) if runner.name == self.runner => Ok(self),
+            _ => Err(Error::refused(format!("run {} no longer belongs to this runner", self.run.name_str()))),
         }
+    }
+
+    /// An apply that was given up as lost may still save its state, for as long as nobody else can have the layer.
+    async fn may_write_state(&self, spoke: &Spoke) -> Result<bool> {
+        let run = &self.run;
+        let passed = run.status.as_ref().is_some_and(|status| status.applied_by.as_ref() == Some(&self.runner));
+        Ok(passed
+            && (run.phase() == RunPhase::Applying
+                || (run.lost_its_apply() && lease::is_held(&spoke.client, run).await?)))
     }
 
     async fn known(spoke: &Spoke, session: &str) -> Result<Self> {

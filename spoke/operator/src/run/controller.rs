@@ -61,10 +61,7 @@ async fn reconcile(cached: Arc<TerraformRun>, spoke: Arc<Spoke>) -> Result<Actio
         };
         let now = Timestamp::now();
         match observed(&spoke, &run, lease.as_ref(), liveness).next_step(now) {
-            Step::Rest(None) => break,
-            Step::Rest(Some(until)) => {
-                return Ok(cluster::wake_at(Some(until)));
-            }
+            Step::Rest(until) => return Ok(cluster::wake_at(until)),
             step => {
                 let taken = take(&spoke, &run, lease.as_ref(), step).await;
                 if let Err(error @ Error::Transient(_)) = &taken {
