@@ -49,6 +49,10 @@ use crate::hub::Server;
 use crate::secrets::rotation;
 use crate::settings::{Settings, Storage};
 
+/// For SQLite too. Rows are made on one thread and freed on another, which stalls glibc's allocator for seconds.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The comal hub shows a fleet's Terraform layers, and dispatches work to its clusters.
 #[derive(Parser)]
 #[command(name = "comal-hub", version)]

@@ -26,6 +26,8 @@ use crate::error::Result;
 use crate::overview::Census;
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(20);
+/// A connection was pinged as it went back to its pool. For this long, another ping would only double the round trips.
+const TRUSTED_IDLE: Duration = Duration::from_millis(100);
 const SQLITE_READERS: u32 = 5;
 /// For readers, and as many for writers, so that a fleet that reconnects does not keep users waiting for one.
 const POSTGRES_CONNECTIONS: u32 = 8;
@@ -79,6 +81,12 @@ impl Store {
         let pool = |size, setup: &'static str| {
             let options = AnyPoolOptions::new().max_connections(size).acquire_timeout(ACQUIRE_TIMEOUT);
             options
+                .test_before_acquire(false)
+                .before_acquire(|idle, facts| {
+                    Box::pin(async move {
+                        if facts.idle_for > TRUSTED_IDLE { idle.ping().await.map(|()| true) } else { Ok(true) }
+                    })
+                })
                 .after_connect(move |new, _| Box::pin(async move { new.execute(setup).await.map(drop) }))
                 .connect_lazy(&url)
         };
