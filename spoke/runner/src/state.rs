@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::engine::is_at_least;
 use crate::mask::{Masker, scalars};
 use crate::module::backend::Location;
 
@@ -15,6 +16,8 @@ const MAX_OUTPUTS_BYTES: usize = 1024 * 1024;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct State {
+    /// Of the engine that last wrote it.
+    pub terraform_version: String,
     lineage: String,
     serial: u64,
     resources: Vec<Resource>,
@@ -65,6 +68,11 @@ impl State {
         managed.flat_map(|resource| resource.instances.iter().map(move |instance| (resource, instance)))
     }
 
+    /// Older engines do not store what a provider marks as sensitive, so only `show` tells of that.
+    pub fn marks_all_secrets(&self) -> bool {
+        self.resources.is_empty() || is_at_least(&self.terraform_version, [1, 11])
+    }
+
     pub fn facts(&self, location: &Location) -> StateFacts {
         let resources = self.managed().count().try_into().unwrap_or(u32::MAX);
         // An engine may make up a lineage for a state that was never written.
@@ -96,6 +104,17 @@ fn compact(value: &RawValue) -> Box<RawValue> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_recent_engines_state_is_trusted_to_mark_its_secrets() {
+        let marks = |version: &str, resources: &str| {
+            let json = format!(r#"{{"terraform_version": "{version}", "resources": [{resources}]}}"#);
+            State::parse(&json).unwrap().marks_all_secrets()
+        };
+        let one = r#"{"mode": "data"}"#;
+        assert_eq!(["1.9.8", "", "1.11.0", "2.0.0"].map(|version| marks(version, one)), [false, false, true, true]);
+        assert!(marks("1.5.7", ""));
+    }
 
     #[test]
     fn outputs_are_exact_up_to_their_limit() {

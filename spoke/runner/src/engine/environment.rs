@@ -7,6 +7,9 @@ use std::path::Path;
 use serde_json::Value;
 use tokio::process::Command;
 
+/// The spoke reads only the password.
+pub const STATE_USER: &str = "runner";
+
 #[derive(Clone)]
 pub struct Environment(BTreeMap<OsString, OsString>);
 
@@ -27,7 +30,7 @@ impl Environment {
         self.remove("TF_WORKSPACE");
         self.set([
             ("TF_HTTP_ADDRESS", url),
-            ("TF_HTTP_USERNAME", "runner"),
+            ("TF_HTTP_USERNAME", STATE_USER),
             ("TF_HTTP_PASSWORD", session),
             ("TF_HTTP_CLIENT_CA_CERTIFICATE_PEM", authority_pem),
             // Enough to ride out a restart of the spoke.

@@ -16,7 +16,7 @@ use std::pin::pin;
 use anyhow::Context;
 pub use arguments::{Arguments, Step};
 use comal_wire::runner::Failure;
-pub use environment::Environment;
+pub use environment::{Environment, STATE_USER};
 pub use missing::{Unselectable, lacks_state};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -24,10 +24,10 @@ use tokio::process::Command;
 pub use transcript::Transcript;
 
 use crate::failure::{Failed, Result};
+use crate::lock_file::locked_versions;
 use crate::process::{self, Captured, OnStop};
 use crate::spoke::Log;
 use crate::stop::Stop;
-use crate::tools::locked_versions;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Versions {
@@ -110,10 +110,10 @@ impl Engine {
     /// Without the state's lock a plan can leave none. If the state changes meanwhile, the plan is stale.
     pub async fn plan(&self, arguments: &Arguments, file: &Path, locks: bool, log: &mut Log) -> Result<Transcript> {
         let mut command = self.command(&["plan"]);
-        command.args(&arguments.0).args(&self.variables.0).args(["-json", "-input=false", "-detailed-exitcode=false"]);
+        command.args(&arguments.0).args(&self.variables.0).args(["-json", "-input=false", "-detailed-exitcode"]);
         command.args([&format!("-lock={locks}"), "-lock-timeout=0s"]);
         command.arg(["-out=".as_ref(), file.as_os_str()].into_iter().collect::<OsString>());
-        self.stream(command, log).await
+        self.stream(command, log).await.map(Transcript::of_plan)
     }
 
     pub async fn apply(&self, arguments: &Arguments, file: &Path, log: &mut Log) -> Result<Transcript> {
@@ -211,15 +211,20 @@ impl Engine {
 
     /// Since 1.8, OpenTofu allows variables in backends and module sources, and so takes them everywhere.
     fn reading_command(&self, words: &[&str]) -> Command {
-        let release: Vec<u32> = self.versions.engine.split('.').map_while(|part| part.parse().ok()).collect();
         let mut command = self.plain_command(words);
         // These mostly load schemas, and keep them. Collecting half as often saves an eighth of their time.
         command.env("GOGC", self.environment.get("GOGC").as_deref().unwrap_or("200"));
-        if self.kind == comal_model::Engine::OpenTofu && release[..] >= [1, 8][..] {
+        // Their providers are never configured, and only give their schemas. The keys would cost 40 ms for each.
+        command.env("TF_DISABLE_PLUGIN_TLS", "1");
+        if self.kind == comal_model::Engine::OpenTofu && is_at_least(&self.versions.engine, [1, 8]) {
             command.args(&self.init_variables.0).args(&self.variables.0);
         }
         command
     }
+}
+
+pub fn is_at_least(version: &str, release: [u32; 2]) -> bool {
+    version.split('.').map_while(|part| part.parse::<u32>().ok()).ge(release)
 }
 
 /// The JSON in an engine's output, which may have warnings on either side. Empty if there is none.

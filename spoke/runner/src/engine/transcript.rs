@@ -36,6 +36,9 @@ pub struct Transcript {
     /// The lock that kept the engine from starting.
     pub lock: Option<StateLock>,
     began_changing: bool,
+    /// A plan was made to its end.
+    has_totals: bool,
+    tells_of_changes: bool,
     /// State that could be written neither to the backend nor to a file.
     pub dumped_state: Option<String>,
 }
@@ -49,6 +52,8 @@ impl Transcript {
         };
         let (kind, message) = (event["type"].as_str().unwrap_or_default(), event["@message"].as_str()?);
         self.began_changing |= kind == "apply_start";
+        self.has_totals |= kind == "change_summary";
+        self.tells_of_changes |= is_change(kind, &event);
         match kind {
             _ if event["state"].is_object() => self.dumped_state = dumped_state(line),
             "diagnostic" => self.add(Diagnostic::from_json(&event["diagnostic"])),
@@ -69,6 +74,19 @@ impl Transcript {
     pub(super) fn end(&mut self, exit: Exit) {
         (self.status, self.stderr) = (exit.status, exit.stderr);
         self.lock = self.lock_error().and_then(lock::held_in);
+    }
+
+    /// Takes the status as `-detailed-exitcode` means it. Go's runtime also exits with 2, when it crashes.
+    pub(super) fn of_plan(mut self) -> Self {
+        if self.status.code() == Some(2) && self.has_totals {
+            (self.status, self.tells_of_changes) = (ExitStatus::default(), true);
+        }
+        self
+    }
+
+    /// Both the plan's status and its events say that nothing is to do, and it has nothing else to say.
+    pub fn is_uneventful(&self) -> bool {
+        self.succeeded() && self.has_totals && !self.tells_of_changes && self.held_text().is_empty()
     }
 
     /// The engine asked for the state's lock and did not get it, for whatever reason.
@@ -159,6 +177,15 @@ impl Transcript {
     }
 }
 
+fn is_change(kind: &str, event: &Value) -> bool {
+    let members = |name: &str| event[name].as_object().into_iter().flat_map(|members| members.values());
+    match kind {
+        "change_summary" => members("changes").any(|count| count.as_u64().is_some_and(|count| count > 0)),
+        "outputs" => members("outputs").any(|output| output["action"] != "noop"),
+        _ => kind.starts_with("planned_"),
+    }
+}
+
 /// Byte for byte, since parsing would round large numbers.
 fn dumped_state(event: &str) -> Option<String> {
     let fields: HashMap<String, &RawValue> = serde_json::from_str(event).ok()?;
@@ -203,6 +230,34 @@ mod tests {
         }
         let text = transcript.held_text() + &transcript.failure(Failure::Apply, "tofu apply").detail;
         assert!(text.contains("left out") && !text.contains("canary"), "{text}");
+    }
+
+    #[test]
+    fn a_plan_is_uneventful_only_if_its_status_and_all_its_events_agree() {
+        let totals = |add: u8| json!({"type": "change_summary", "changes": {"add": add, "operation": "plan"}});
+        let output = |action: &str| json!({"type": "outputs", "outputs": {"a": {"action": action}}});
+        let warning = json!({"type": "diagnostic", "diagnostic": {"severity": "warning", "summary": "Old"}});
+        for (code, events, succeeded, is_uneventful) in [
+            (0, vec![totals(0), output("noop")], true, true),
+            (2, vec![totals(0)], true, false),
+            // As when a wrapper loses the status.
+            (0, vec![totals(1)], true, false),
+            (0, vec![totals(0), output("update")], true, false),
+            (0, vec![json!({"type": "planned_change"}), totals(0)], true, false),
+            (0, vec![totals(0), warning], true, false),
+            (0, vec![], true, false),
+            (1, vec![totals(0)], false, false),
+            (2, vec![], false, false),
+        ] {
+            let mut transcript = Transcript::default();
+            for mut event in events.clone() {
+                event["@message"] = "".into();
+                transcript.read_event(&event.to_string());
+            }
+            transcript.end(Exit { status: ExitStatus::from_raw(code << 8), stderr: Held::default() });
+            let plan = transcript.of_plan();
+            assert_eq!((plan.succeeded(), plan.is_uneventful()), (succeeded, is_uneventful), "{code} {events:?}");
+        }
     }
 
     #[test]

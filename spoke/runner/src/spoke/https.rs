@@ -6,6 +6,7 @@ use reqwest::{Certificate, Client, StatusCode};
 use serde::Deserialize;
 
 use super::Settings;
+use crate::engine::STATE_USER;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const STATE_FORMAT: u32 = 4;
@@ -23,7 +24,7 @@ pub async fn plain_state(settings: &Settings, url: &str, session: &str) -> Optio
     struct Header {
         version: u32,
     }
-    let request = client(settings).ok()?.get(url).basic_auth("runner", Some(session)).timeout(TIMEOUT);
+    let request = client(settings).ok()?.get(url).basic_auth(STATE_USER, Some(session)).timeout(TIMEOUT);
     let response = request.send().await.ok()?;
     if response.status() == StatusCode::NOT_FOUND {
         return Some(String::new());

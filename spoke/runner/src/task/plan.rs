@@ -35,6 +35,13 @@ pub struct Planned {
     pub(super) failure: Option<Failed>,
 }
 
+pub(super) struct Wishes {
+    /// Take the state's lock, to see whether it is free.
+    pub locks: bool,
+    /// Read the plan even if the engine says that it is empty.
+    pub shows: bool,
+}
+
 impl Planned {
     pub fn variables(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.plan.variables.as_object().into_iter().flatten().map(|(name, variable)| (name, &variable["value"]))
@@ -91,7 +98,8 @@ impl Task {
         let before = site.terragrunt.is_some().then(|| Snapshot::take(&site.workspace.checkout()));
         let Assignment { checks_lock, is_speculative, .. } = self.assignment;
         let locks = checks_lock && !is_speculative && self.assignment.task() == runner::Task::Plan;
-        let (planned, lock_was_free) = self.make_plan(site, &arguments, locks).await?;
+        let shows = self.reads_empty_plan(site) || !state.as_ref().is_ok_and(State::marks_all_secrets);
+        let (planned, lock_was_free) = self.make_plan(site, &arguments, Wishes { locks, shows }).await?;
         let planned = self.tolerate(site, &arguments, planned).await?;
         let text = if planned.plan.has_changes() { engine.show_text(&file).await? } else { "\nNo changes.".to_owned() };
         self.log.write(&text);
@@ -102,16 +110,29 @@ impl Task {
         Ok(Planned { state: Some(state?), lock_was_free, ..planned })
     }
 
+    /// Whether anything needs a plan's JSON even if it changes nothing.
+    fn reads_empty_plan(&self, site: &Site) -> bool {
+        let Assignment { policies, ignore_rules, plan_flags, .. } = &self.assignment;
+        self.assignment.task() != runner::Task::Plan
+            || !(policies.is_empty() && ignore_rules.is_empty() && plan_flags.is_empty())
+            || self.has_hook(Hook::AfterPlan { has_changes: false })
+            || site.terragrunt.is_some()
+    }
+
     /// One that failed late is returned with its failure. Also says whether it took the state's lock.
     pub(super) async fn make_plan(
         &mut self,
         site: &Site,
         arguments: &Arguments,
-        locks: bool,
+        Wishes { locks, shows }: Wishes,
     ) -> Result<(Planned, bool)> {
         let (engine, file) = (&site.engine, site.workspace.plan());
         remove(&file)?;
         let (mut transcript, took_lock) = self.plan_with_lock_if_asked(site, arguments, locks).await?;
+        // Most checks end so, and `show` would start every provider once more.
+        if !shows && transcript.is_uneventful() {
+            return Ok((self.take_plan(site, Plan::default(), String::new())?, took_lock));
+        }
         // A plan that fails late is still written, with its marks.
         let planned = if file.exists() { Some(self.read_plan(site).await) } else { None };
         if matches!(planned, Some(Err(_))) {
@@ -151,7 +172,6 @@ impl Task {
     }
 
     pub(super) async fn read_plan(&mut self, site: &Site) -> Result<Planned> {
-        let file_hash = file_hash(site)?;
         let json = site.engine.show_json(Some(&site.workspace.plan())).await?;
         let mut plan = Plan::parse(&json)?;
         self.log.masker.learn_plan(&plan);
@@ -161,9 +181,12 @@ impl Task {
         if self.assignment.hooks.is_some() {
             fs::write(site.workspace.plan_json(), &json).context("cannot write the plan's JSON")?;
         }
-        let location = site.location(&self.assignment)?;
+        self.take_plan(site, plan, if self.assignment.policies.is_empty() { String::new() } else { json })
+    }
+
+    fn take_plan(&self, site: &Site, plan: Plan, json: String) -> Result<Planned> {
+        let (file_hash, location) = (file_hash(site)?, site.location(&self.assignment)?);
         let changes_hash = changes_hash(&plan, &site.engine.versions.providers, &location.hash);
-        let json = if self.assignment.policies.is_empty() { String::new() } else { json };
         Ok(Planned { plan, json, location, changes_hash, file_hash, state: None, lock_was_free: false, failure: None })
     }
 

@@ -65,12 +65,18 @@ impl Task {
             let fetch = async { anyhow::Ok(https::plain_state(&self.settings, url, self.spoke.session()).await) };
             json = engine.stop.guard(fetch).await?;
         }
+        let is_pulled = json.is_none();
         let json = match json {
             Some(json) => json,
             None => engine.pull_state().await?,
         };
         self.log.masker.learn_stored_state(&serde_json::from_str(&json).unwrap_or_default());
-        Ok(State::parse(&json)?)
+        let mut state = State::parse(&json)?;
+        // `state pull` puts its own version there.
+        if is_pulled {
+            state.terraform_version.clone_from(&self.assignment.applied_with);
+        }
+        Ok(state)
     }
 }
 

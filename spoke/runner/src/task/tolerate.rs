@@ -3,7 +3,7 @@
 use anyhow::Context;
 use comal_wire::runner::{self, Failure};
 
-use super::plan::Planned;
+use super::plan::{Planned, Wishes};
 use super::{Site, Task};
 use crate::engine::Arguments;
 use crate::failure::{Failed, Result};
@@ -93,7 +93,7 @@ impl Task {
             return Ok(None);
         }
         self.log.write("\nPlanning again, without the drift that is tolerated");
-        let mut second = self.make_plan(site, arguments, false).await?.0;
+        let mut second = self.make_plan(site, arguments, Wishes { locks: false, shows: true }).await?.0;
         let (plans, block) = ((first, &second.plan), |resource| overrides.block(resource));
         second.plan.outside.tolerated = tolerance::review(plans, &holds, block, &schemas, idle, &self.log.masker);
         for name in tolerance::drop_following_outputs(first, &mut second.plan, &holds) {

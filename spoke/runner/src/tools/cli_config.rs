@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use comal_versions::Program;
 use serde_json::Value;
 
-use super::{text, variable};
+use super::variable;
+use crate::text;
 
 const INSTALLATION: &str = "provider_installation";
 

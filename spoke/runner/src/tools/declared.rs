@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use comal_versions::{Constraint, Program};
 use serde_json::Value;
 
-use super::text;
 use crate::module::literal;
+use crate::text;
 
 const TERRAGRUNT_FILES: [&str; 4] = ["terragrunt.hcl", "terragrunt.hcl.json", "root.hcl", "root.hcl.json"];
 

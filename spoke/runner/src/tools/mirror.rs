@@ -12,9 +12,9 @@ use futures::future::join_all;
 use reqwest::Client;
 use url::{Position, Url};
 
-use super::lock::{Lock, Locked};
 use super::{Needs, cli_config, variable};
 use crate::failure::Result;
+use crate::lock_file::{Lock, Locked};
 use crate::spoke::{Log, https};
 use crate::stop::Stop;
 

@@ -2,11 +2,9 @@
 
 mod cli_config;
 mod declared;
-mod lock;
 mod mirror;
 mod network;
 mod obtain;
-mod text;
 mod version_files;
 mod wanted;
 
@@ -16,12 +14,12 @@ use std::path::{Path, PathBuf};
 use comal_model::Engine;
 use comal_versions::Program;
 use comal_wire::runner::Assignment;
-pub use lock::locked_versions;
 use mirror::Mirror;
 use obtain::Executable;
 
 use crate::engine::LockFile;
 use crate::failure::Result;
+use crate::lock_file::Lock;
 use crate::spoke::{Log, Settings, Spoke};
 use crate::stop::Stop;
 use crate::workspace::Workspace;
@@ -94,7 +92,7 @@ pub async fn provide(mut needs: Needs<'_>, installed: Installed) -> Result<Tools
 impl Tools {
     /// Readies the engine's configuration, and the lock file in `folder` if there is one.
     pub async fn before_init(&self, folder: &Path, lock_file: LockFile, log: &mut Log) -> Result<()> {
-        let mut lock = lock::Lock::read(folder).filter(|_| matches!(lock_file, LockFile::Complete));
+        let mut lock = Lock::read(folder).filter(|_| matches!(lock_file, LockFile::Complete));
         if let Some(note) = lock.as_ref().and_then(|lock| lock.other_engine_note(self.program)) {
             log.write(&note);
             lock = None;

@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use comal_wire::tls;
 
-use super::{Needs, text, variable};
+use super::{Needs, variable};
+use crate::text;
 
 /// Where systems keep their CAs.
 const SYSTEM_BUNDLES: [&str; 5] = [

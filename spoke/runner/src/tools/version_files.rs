@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use comal_versions::Program;
 
-use super::text;
+use crate::text;
 
 const ASDF: &str = ".tool-versions";
 const TGSWITCH: &str = ".tgswitch.toml";

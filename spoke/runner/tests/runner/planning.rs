@@ -64,6 +64,45 @@ fn variables_reach_the_plan_and_the_plan_reaches_stdout() {
 }
 
 #[test]
+fn a_plan_that_finds_nothing_reports_the_same_without_being_shown() {
+    let code = "resource \"random_password\" \"a\" { length = 12 }\n\
+                resource \"terraform_data\" \"b\" { input = random_password.a.result }\n\
+                output \"plain\" { value = nonsensitive(random_password.a.result) }\n";
+    for engine in ENGINES {
+        let layer = Layer::with_code(engine, code);
+        layer.plan_and_apply().assert_applied();
+        let calls = layer.world("calls");
+        layer.wrap_engine(&format!("#!/bin/sh\necho $1 >>'{}'\nexec {} \"$@\"", calls.display(), engine.program()));
+        let plan = || {
+            fs::write(&calls, "").unwrap();
+            (layer.plan().heard.plan.unwrap(), fs::read_to_string(&calls).unwrap().contains("show"))
+        };
+        let (unshown, was_shown) = plan();
+        assert!(!was_shown);
+        assert_eq!(unshown.outputs.as_ref().unwrap().secret, ["plain"]);
+
+        layer.spoke.memory().assignment.hooks.get_or_insert_default().after_plan = vec!["true".into()];
+        assert_eq!(plan(), (unshown, true));
+    }
+}
+
+#[test]
+fn an_empty_plan_is_shown_unless_a_recent_engine_wrote_the_backends_state() {
+    let layer = Layer::new(Engine::OpenTofu);
+    let (state, calls) = (layer.world("state"), layer.world("calls"));
+    let backend = format!("terraform {{\n  backend \"local\" {{ path = \"{}\" }}\n}}\n", state.display());
+    layer.push(&[("layer/main.tf", &(backend + RESOURCE))]);
+    layer.plan_and_apply().assert_applied();
+    layer.wrap_engine(&format!("#!/bin/sh\necho $1 >>'{}'\nexec tofu \"$@\"", calls.display()));
+    for (applied_with, is_shown) in [("", true), ("1.5.7", true), ("1.11.5", false)] {
+        fs::write(&calls, "").unwrap();
+        layer.spoke.memory().assignment.applied_with = applied_with.into();
+        assert!(!layer.plan().summary().changes);
+        assert_eq!(fs::read_to_string(&calls).unwrap().contains("show"), is_shown, "{applied_with}");
+    }
+}
+
+#[test]
 fn a_declared_backend_is_used_however_its_file_was_saved() {
     let hcl = "terraform {\n  backend \"local\" {\n    path = \"STATE\"\n  }\n}\n";
     let windows = format!("\u{feff}{}", hcl.replace('\n', "\r\n"));

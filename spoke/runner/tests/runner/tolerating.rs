@@ -184,7 +184,7 @@ fn tolerated_drift_does_not_trip_prevent_destroy_but_another_change_does() {
 
 /// An engine that plans to scale a Deployment back.
 fn scaled() -> Layer {
-    let layer = Layer::with_code(Engine::OpenTofu, "");
+    let layer = Layer::with_code(Engine::OpenTofu, "resource \"terraform_data\" \"a\" {}");
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/src/plan/fixtures/tofu-scaled.json");
     layer.wrap_engine(&format!("#!/bin/sh\n[ \"$1 $2\" = 'show -json' ] && exec cat '{fixture}'\nexec tofu \"$@\""));
     layer

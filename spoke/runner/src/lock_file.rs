@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use comal_versions::Program;
 
-use super::text;
 use crate::module::literal;
+use crate::text;
 use crate::workspace::remove;
 
 const NAME: &str = ".terraform.lock.hcl";
