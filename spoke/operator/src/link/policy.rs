@@ -102,7 +102,13 @@ impl Policy {
             .ok_or_else(|| refusal(&format!("use the repository {namespace}/{name}"), "hub.repositories"))
     }
 
-    pub fn admit_spec(&self, namespace: &str, spec: &LayerSpec) -> Result<(), String> {
+    /// `own` is the spoke's namespace.
+    pub fn admit_spec(&self, namespace: &str, spec: &LayerSpec, own: &str) -> Result<(), String> {
+        // A pod there can have the spoke's keys or account, and with those the cluster.
+        let is_named = self.hub_namespaces.iter().any(|listed| listed.trim() == own);
+        if namespace == own && !is_named && spec.settings.override_runner_spec.is_some() {
+            return Err(refusal(&format!("change runners in the spoke's own namespace, {own}"), "hub.namespaces"));
+        }
         if let Some(repository) = &spec.repository {
             let owner = repository.namespace.as_deref().filter(|owner| !owner.is_empty());
             self.admit_repository(owner.unwrap_or(namespace), &repository.name)?;
@@ -192,9 +198,21 @@ mod tests {
         for (spec, needed) in &cases {
             for flags in cases.iter().map(|case| case.1).chain(["", "--hub-service-accounts other/admin"]) {
                 let admitted =
-                    Policy::from_flags(flags).admit_spec("team", &serde_json::from_value(spec.clone()).unwrap());
+                    Policy::from_flags(flags).admit_spec("team", &serde_json::from_value(spec.clone()).unwrap(), "own");
                 assert_eq!(admitted.is_ok(), flags == *needed, "{spec} with {flags}");
             }
+        }
+    }
+
+    #[test]
+    fn runners_beside_the_spoke_change_only_if_its_namespace_is_named() {
+        for runner in [json!({"serviceAccountName": "comal-spoke"}), json!({"image": "other"})] {
+            let spec = serde_json::from_value(json!({"overrideRunnerSpec": runner})).unwrap();
+            let admits = |namespaces: &str, namespace| {
+                let flags = format!("--hub-grants podOverrides --hub-service-accounts * --hub-namespaces {namespaces}");
+                Policy::from_flags(&flags).admit_spec(namespace, &spec, "own").is_ok()
+            };
+            assert_eq!([admits("*", "team"), admits("*", "own"), admits("*,own", "own")], [true, false, true]);
         }
     }
 
@@ -204,7 +222,7 @@ mod tests {
         for (listed, expected) in [("*", true), ("shared/*", true), ("code", true), ("team/code", false), ("a", false)]
         {
             assert_eq!(
-                Policy::from_flags(&format!("--hub-repositories {listed}")).admit_spec("team", &spec).is_ok(),
+                Policy::from_flags(&format!("--hub-repositories {listed}")).admit_spec("team", &spec, "own").is_ok(),
                 expected
             );
         }

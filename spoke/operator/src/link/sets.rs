@@ -49,7 +49,7 @@ pub async fn write(spoke: &Spoke, namespace: &str, name: &str, command: &WriteCo
     let spec =
         serde_json::from_str(&command.spec_json).map_err(|error| error.to_string()).and_then(|it| read_strictly(&it));
     let spec = spec.map_err(|fault| Error::refused(format!("this spoke cannot read the spec: {fault}")))?;
-    spoke.options.hub.policy.admit_spec(namespace, &spec).map_err(Error::Refused)?;
+    spoke.options.hub.policy.admit_spec(namespace, &spec, &spoke.namespace).map_err(Error::Refused)?;
     let mut layer = blank(namespace, name, spec);
     let api = layer.api::<TerraformLayer>(&spoke.client);
     let (existing, earlier) = find(&api, name).await?.unzip();
@@ -137,7 +137,7 @@ pub async fn resolve(spoke: &Spoke, namespace: &str, name: &str, command: &Resol
     let repository =
         RepositoryRef { name: command.repository.clone(), namespace: Some(command.repository_namespace.clone()) };
     let layer = blank(namespace, name, LayerSpec { repository: Some(repository), ..LayerSpec::default() });
-    spoke.options.hub.policy.admit_spec(namespace, &layer.spec).map_err(Error::Refused)?;
+    spoke.options.hub.policy.admit_spec(namespace, &layer.spec, &spoke.namespace).map_err(Error::Refused)?;
     fetch(spoke, &layer).await?.resolve(&command.branch).await.map_err(Error::refused)
 }
 
