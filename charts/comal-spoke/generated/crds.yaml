@@ -199,8 +199,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -3810,8 +3810,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -3834,8 +3834,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -4193,8 +4193,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -6676,8 +6676,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -6700,8 +6700,8 @@ spec:
                 properties:
                   enabled:
                     description: >-
-                      Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu
-                      disables the other.
+                      Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt
+                      wraps either.
                     nullable: true
                     type: boolean
                   version:
@@ -6907,6 +6907,11 @@ spec:
                     description: Unset unless `selfHeal` is on.
                     nullable: true
                     properties:
+                      contested:
+                        description: >-
+                          It stopped because something keeps undoing it. `comal unsnooze` lets it try
+                          again.
+                        type: boolean
                       message:
                         description: Why, unless it is ready.
                         type: string

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use comal_model::{Approval, Engine, PlanOptions, PlanOutline, PolicyVerdict, Purpose, RunPhase, StateLock, Trigger};
 use jiff::Timestamp;
@@ -76,7 +77,7 @@ pub struct RunSpec {
     pub repository: String,
     /// The part of the layer's effective spec that can change what a plan does.
     #[schemars(schema_with = "any_object")]
-    pub inputs: RunInputs,
+    pub inputs: Arc<RunInputs>,
     /// For the plan, and again for the apply.
     pub timeout_seconds: u32,
 }

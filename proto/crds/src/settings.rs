@@ -61,7 +61,7 @@ pub struct Settings {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tool {
-    /// Whether to use it. A layer has one engine, so enabling Terraform or OpenTofu disables the other.
+    /// Whether to use it. Terraform and OpenTofu exclude each other, and Terragrunt wraps either.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enabled: Option<bool>,
     /// A version such as 1.11.5, a constraint such as `~> 1.11`, or `latest`, `latest-allowed` or

@@ -145,6 +145,9 @@ pub struct Healing {
     /// When a snooze ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,
+    /// It stopped because something keeps undoing it. `comal unsnooze` lets it try again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contested: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize, JsonSchema, ToSchema)]

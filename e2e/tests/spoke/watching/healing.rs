@@ -94,6 +94,7 @@ fn a_controller_that_fights_the_healer_gets_three_applies_and_is_named() {
     });
     let healing = status.drift.unwrap().healing.unwrap();
     assert_eq!((status.status, healing.state), (Some(SyncStatus::Drifted), HealingState::Stopped));
+    assert!(healing.contested);
     assert_contains(&healing.message, &["kubernetes_deployment_v1.web", "3 times", "rogue-operator"]);
     assert_eq!(web.history().iter().filter(|run| **run == (Change, Applied)).count(), 3);
     assert_eq!(rig.tenant.get::<Deployment>("web").and_then(|web| web.spec?.replicas), Some(7));

@@ -42,14 +42,14 @@ fn coverage(Coverage { watched, unwatched, message }: &Coverage) -> String {
     explained(format!("{watched} of {} objects", u64::from(*watched) + u64::from(*unwatched)), message)
 }
 
-fn healing(Healing { state, message, until }: &Healing, now: Timestamp) -> String {
+fn healing(Healing { state, message, until, .. }: &Healing, now: Timestamp) -> String {
     let end = until.map(|time| format!(", ends {}", relative(time, now))).unwrap_or_default();
     explained(format!("{state}{end}"), message)
 }
 
-/// A snooze or a fight does. After a failed apply only a successful one helps, so that message names no command.
-fn ends_on_request(Healing { state, message, .. }: &Healing) -> bool {
-    *state == HealingState::Snoozed || (*state == HealingState::Stopped && message.contains("unsnooze"))
+/// A snooze or a fight does. After a failed apply only a successful one helps.
+fn ends_on_request(Healing { state, contested, .. }: &Healing) -> bool {
+    *state == HealingState::Snoozed || *contested
 }
 
 fn explained(fact: String, why: &str) -> String {

@@ -2060,6 +2060,8 @@ export interface components {
             status: components["schemas"]["SyncStatus"] | null;
         };
         Healing: {
+            /** @description It stopped because something keeps undoing it. `comal unsnooze` lets it try again. */
+            contested?: boolean;
             /** @description Why, unless it is ready. */
             message: string;
             state: components["schemas"]["HealingState"];

@@ -69,7 +69,7 @@ test.each([
   [{ suspended: true }, "Resume", null, "resume", null],
   [{ drift: { healing: { state: "ready", message: "" } } }, "Snooze healing…", "Snooze", "snooze", { duration: "1h" }],
   [{ drift: { healing: { state: "snoozed", message: "" } } }, "Heal again", null, "unsnooze", null],
-  [{ drift: { healing: { state: "stopped", message: "run `comal unsnooze`" } } }, "Heal again", null, "unsnooze", null],
+  [{ drift: { healing: { state: "stopped", message: "", contested: true } } }, "Heal again", null, "unsnooze", null],
 ] as const)("with %j, the menu's %s reaches the layer", async (changes, choice, confirmation, route, body) => {
   const hub = new FakeHub();
   hub.report(changes);

@@ -32,7 +32,7 @@ test("tolerated drift gives both values, the author and the rule, and is folded 
 });
 
 test("after a fight the notice names the opponent, and its button heals again", async () => {
-  const hub = hubWith({ drift: { healing: { state: "stopped", message: FIGHT } } });
+  const hub = hubWith({ drift: { healing: { state: "stopped", message: FIGHT, contested: true } } });
   open(hub, WEB);
   expect(await screen.findByRole("alert")).toHaveTextContent(/Healing has stopped.*rival keeps changing it/);
   await press("Heal again");
@@ -43,7 +43,7 @@ test.each([
   ["after a failed apply", "the apply of run web-2 failed", ["plan", "approve"]],
   ["to someone who may not approve", FIGHT, ["plan"]],
 ] as const)("healing again is not offered %s", async (_, message, verbs) => {
-  const hub = hubWith({ drift: { healing: { state: "stopped", message } } });
+  const hub = hubWith({ drift: { healing: { state: "stopped", message, contested: message === FIGHT } } });
   hub.verbs = ["view", ...verbs];
   open(hub, WEB);
   await button("Plan");

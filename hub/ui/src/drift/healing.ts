@@ -1,5 +1,5 @@
 import type { Layer } from "../api/types";
 
-/** A snooze or a fight does. After a failed apply only a successful one helps, so that message names no command. */
+/** A snooze or a fight does. After a failed apply only a successful one helps. */
 export const endsOnRequest = ({ healing }: Layer["drift"]) =>
-  healing?.state === "snoozed" || (healing?.state === "stopped" && healing.message.includes("unsnooze"));
+  healing?.state === "snoozed" || healing?.contested === true;

@@ -28,14 +28,20 @@ pub struct Cache<K: Object> {
 impl<K: Object> Cache<K> {
     /// Returns once the first listing is in.
     pub async fn start(client: &Client, config: watcher::Config) -> anyhow::Result<Self> {
-        Self::start_grouped(client, config, |_| Vec::new()).await
+        Self::start_grouped(client, config, |_| Vec::new(), |_| ()).await
     }
 
-    pub async fn start_grouped(client: &Client, config: watcher::Config, by: Grouping<K>) -> anyhow::Result<Self> {
+    /// `shrink` gets each object before it is kept.
+    pub async fn start_grouped(
+        client: &Client,
+        config: watcher::Config,
+        by: Grouping<K>,
+        shrink: impl FnMut(&mut K) + Send + 'static,
+    ) -> anyhow::Result<Self> {
         super::check_access::<K>(client).await?;
         let (writer, groups) = (Writer::default(), Arc::new(RwLock::new(Groups::new(by))));
         let cache = Self { store: writer.as_reader(), groups, subscribers: Subscribers::default() };
-        tokio::spawn(cache.clone().follow(client.clone(), config.page_size(PAGE_SIZE), writer));
+        tokio::spawn(cache.clone().follow(client.clone(), config.page_size(PAGE_SIZE), writer, shrink));
         cache.store.wait_until_ready().await?;
         Ok(cache)
     }
@@ -68,14 +74,20 @@ impl<K: Object> Cache<K> {
         stream::iter(self.store.state()).chain(changes)
     }
 
-    async fn follow(self, client: Client, config: watcher::Config, mut writer: Writer<K>) {
+    async fn follow(
+        self,
+        client: Client,
+        config: watcher::Config,
+        mut writer: Writer<K>,
+        mut shrink: impl FnMut(&mut K),
+    ) {
         let mut events =
             pin!(watcher::watcher(Api::<DeserializeGuard<K>>::all(client.clone()), config).default_backoff());
         while let Some(event) = events.next().await {
             match event {
                 Ok(event) => {
                     if let Some(event) = self.readable(&client, event).await {
-                        self.apply(&mut writer, event);
+                        self.apply(&mut writer, event.modify(&mut shrink));
                     }
                 }
                 Err(error) => tracing::warn!(%error, "the watch of {} broke; resuming", K::plural(&())),
@@ -161,7 +173,8 @@ mod tests {
         };
         let server = axum::Router::new().route("/api/v1/pods", axum::routing::get(pods));
         let client = Client::new(server, "a");
-        let cache = Cache::<Pod>::start_grouped(&client, Default::default(), |_| vec!["all".into()]).await.unwrap();
+        let cache =
+            Cache::<Pod>::start_grouped(&client, Default::default(), |_| vec!["all".into()], |_| ()).await.unwrap();
         let changes = cache.changes();
         EXPIRE.notify_one();
         assert_eq!(changes.take(2).map(|pod| pod.name_any()).collect::<Vec<_>>().await, ["old", "new"]);

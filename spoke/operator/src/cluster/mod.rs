@@ -6,6 +6,7 @@ mod groups;
 pub mod names;
 pub mod secrets;
 mod subscribers;
+mod thrift;
 mod turns;
 
 use std::fmt::Debug;
@@ -31,6 +32,7 @@ use kube::{Api, Client, Config, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 pub use subscribers::Subscribers;
+use thrift::Thrift;
 pub use turns::{Turns, yielding_if_slow};
 
 use crate::error::Result;
@@ -82,11 +84,12 @@ pub struct Caches {
 impl Caches {
     /// Returns once every cache is filled, so that no controller mistakes "not yet listed" for "gone".
     pub async fn start(client: &Client) -> anyhow::Result<Self> {
-        let all = watcher::Config::default;
+        let (all, mut thrift) = (watcher::Config::default, Thrift::default());
+        let by_lease = |run: &TerraformRun| vec![names::lease(&run.spec.layer)];
         let (repositories, layers, runs, leases, freezes, overrides, policies) = tokio::try_join!(
             Cache::start(client, all()),
-            Cache::start_grouped(client, all(), crate::dependency::groups),
-            Cache::start_grouped(client, all(), |run: &TerraformRun| vec![names::lease(&run.spec.layer)]),
+            Cache::start_grouped(client, all(), crate::dependency::groups, |_| ()),
+            Cache::start_grouped(client, all(), by_lease, move |run| thrift.shrink(run)),
             Cache::start(client, all().labels(metadata::LAYER_LABEL)),
             Cache::start(client, all()),
             Cache::start(client, all()),

@@ -158,7 +158,7 @@ mod tests {
     use crate::testing::{Story, new_run};
 
     fn pod(mut run: TerraformRun, overrides: Value) -> Value {
-        run.spec.inputs.runner = serde_json::from_value(overrides).unwrap();
+        std::sync::Arc::make_mut(&mut run.spec.inputs).runner = serde_json::from_value(overrides).unwrap();
         let contact = Contact { address: "spoke:9443".into(), authority_pem: String::new() };
         let template = Template { image: "comal".into(), pull_policy: "Never".into(), contact };
         json!(template.pod(&run, run.runner().unwrap()).unwrap())

@@ -23,6 +23,7 @@ pub async fn assign(spoke: &Spoke, run: &TerraformRun, origin: &str) -> Result<A
     let (provider_mirror_url, mirrored_registries) = supply::provider_mirror(spoke, origin);
     let (trusted_certificates, known_hosts) = source::trust(spoke, run).await?;
     let taken = shared::taken(spoke, run).await?;
+    let (checks_lock, applied_with) = from_history(spoke, run).await?.unwrap_or_default();
     Ok(Assignment {
         variables_json: variables_json(&run.spec.inputs.variables, &taken).map_err(anyhow::Error::from)?,
         secret_variables: taken.into_iter().filter(|(_, output)| output.secret).map(|(name, _)| name).collect(),
@@ -31,7 +32,8 @@ pub async fn assign(spoke: &Spoke, run: &TerraformRun, origin: &str) -> Result<A
         lasting_folders: spoke.executor.lasting_folders(run),
         state_url: format!("{origin}{}", backend::PATH),
         log_offset: spoke.store.log_length(run.uid_str()).await?,
-        checks_lock: run.phase() == RunPhase::Planning && !run.is_speculative() && may_be_locked(spoke, run).await?,
+        checks_lock,
+        applied_with,
         policies: policy::assign(spoke, run).await?,
         provider_mirror_url,
         mirrored_registries,
@@ -48,9 +50,15 @@ fn variables_json(own: &Variables, taken: &BTreeMap<String, Output>) -> serde_js
     serde_json::to_string(&own.chain(taken).collect::<serde_json::Result<BTreeMap<_, _>>>()?)
 }
 
-async fn may_be_locked(spoke: &Spoke, run: &TerraformRun) -> Result<bool> {
-    let Some(layer) = layer::read_owner(&spoke.client, run).await? else { return Ok(false) };
-    Ok(History::read(&spoke.client, &layer).await?.may_be_locked(&layer))
+/// For a plan of the layer's own: whether its state may be locked, and the engine's version at its last apply.
+async fn from_history(spoke: &Spoke, run: &TerraformRun) -> Result<Option<(bool, String)>> {
+    if run.phase() != RunPhase::Planning || run.is_speculative() {
+        return Ok(None);
+    }
+    let Some(layer) = layer::read_owner(&spoke.client, run).await? else { return Ok(None) };
+    let history = History::read(spoke, &layer).await?;
+    let version = history.last_applied().and_then(|applied| applied.status.as_ref()?.engine_version.clone());
+    Ok(Some((history.may_be_locked(&layer), version.unwrap_or_default())))
 }
 
 fn from_spec(run: &TerraformRun) -> Assignment {
@@ -73,7 +81,7 @@ fn from_spec(run: &TerraformRun) -> Assignment {
         apply_without_plan_artifact,
         ignore,
         runner,
-    } = run.spec.inputs.clone();
+    } = RunInputs::clone(&run.spec.inputs);
     // An apply uses the versions that made its plan, whatever has been released since.
     let planned = run.status.clone().unwrap_or_default();
     let task = match (run.spec.purpose, run.phase()) {

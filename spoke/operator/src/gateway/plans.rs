@@ -155,8 +155,7 @@ fn planned(keys: &Keys, run: &TerraformRun, summary: &Summary, report: &ReportPl
 /// The caller holds the Lease, so no waiting run can be applied meanwhile.
 async fn settle(spoke: &Spoke, run: &TerraformRun, plan: &mut Planned) -> Result<Verdict> {
     let Some(layer) = layer::read_owner(&spoke.client, run).await? else { return Ok(Verdict::Wait) };
-    let (history, repository) =
-        tokio::try_join!(History::read(&spoke.client, &layer), layer::read_repository(spoke, &layer))?;
+    let (history, repository) = tokio::try_join!(History::read(spoke, &layer), layer::read_repository(spoke, &layer))?;
     let mut effective = layer::effective(spoke, &layer, repository.as_ref(), run.reads()).ok();
     effective.iter_mut().for_each(|effective| history.inform(&layer, effective, Timestamp::now()));
     let known = history.known_state(&layer);

@@ -85,13 +85,13 @@ async fn ask(
     super::fresh_target(spoke, &read().await?, None).await?.map_err(Error::refused)?;
     retry_conflicts(|| async {
         let layer = read().await?;
-        let runs = super::read_runs(&spoke.client, &layer).await?;
+        let runs = super::read_runs(spoke, &layer).await?;
         let written = layer.metadata.annotations.as_ref().and_then(|annotations| annotations.get(annotation));
         let is_written = written.is_some_and(|written| written.split([',', ' ', '\n']).any(|word| word == id));
         if is_written || runs.iter().flat_map(|run| &run.spec.requests).any(|known| known == id) {
             return Ok(());
         }
-        let requests = Requests::of(&layer, &runs);
+        let requests = Requests::of(&layer, runs.iter().map(|run| &**run));
         let open = requester_lines(&layer).filter(|(id, _)| requests.is_open(id));
         let requesters: Vec<_> = open.chain([(id, by)]).map(|(id, by)| format!("{id} {by}")).collect();
         let annotations =

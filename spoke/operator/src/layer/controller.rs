@@ -16,7 +16,7 @@ use serde_json::json;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::decide::{Observed, Step};
-use super::read_runs;
+use super::reading::read_runs_through;
 use super::requests::Requests;
 use super::target::{Source, cached_repository, known_source, read_repository, refresh_source, upstream};
 use crate::cluster::{self, Object, Turns, names, yielding_if_slow};
@@ -119,15 +119,22 @@ async fn glance(spoke: &Spoke, cached: &TerraformLayer, repository: Option<&Terr
 }
 
 async fn act(spoke: &Spoke, cached: &TerraformLayer, fetched_for: Requests, mut turn: Turn<'_>) -> Result<Action> {
-    while let Some(mut observed) = observe(spoke, cached, &mut turn).await? {
+    let mut started = 0;
+    while let Some(mut observed) = observe(spoke, cached, started, &mut turn).await? {
         // A later request has its own event, and its own fetch.
         observed.requests.limit_to(&fetched_for);
         let now = Timestamp::now();
         let step = observed.next_step(now);
         let is_start = matches!(step, Some(Step::Start(_)));
+        if let Some(Step::Start(spec)) = &step {
+            started = spec.number;
+        }
+        // The run stays in sight until the cache hears of its end, which then brings the next step.
+        let is_last = matches!(step, Some(Step::Prune { .. }));
         let failure = match step {
             None => None,
             Some(step) => match take(spoke, &observed, step).await {
+                Ok(()) if is_last => None,
                 Ok(()) => continue,
                 Err(Error::Conflict) => return Err(Error::Conflict),
                 Err(failure) => Some(failure),
@@ -151,10 +158,15 @@ fn is_unchanged(observed: &Observed, status: &LayerStatus, now: Timestamp) -> bo
     })
 }
 
-async fn observe(spoke: &Spoke, cached: &TerraformLayer, turn: &mut Turn<'_>) -> Result<Option<Observed>> {
+async fn observe(
+    spoke: &Spoke,
+    cached: &TerraformLayer,
+    started: u32,
+    turn: &mut Turn<'_>,
+) -> Result<Option<Observed>> {
     let layer = cached.api::<TerraformLayer>(&spoke.client).get_opt(cached.name_str()).await?;
     let Some(layer) = layer.filter(|layer| layer.metadata.deletion_timestamp.is_none()) else { return Ok(None) };
-    let runs = read_runs(&spoke.client, &layer).await?.into_iter().map(Arc::new).collect();
+    let runs = read_runs_through(spoke, &layer, started).await?;
     let repository = read_repository(spoke, &layer).await?;
     Ok(Some(yielding_if_slow(turn, Box::pin(observed(spoke, layer, repository.as_ref(), runs))).await))
 }

@@ -238,7 +238,7 @@ impl Observed {
             reads: self.history.reads().filter(|_| target.effective.inputs.terragrunt).cloned(),
             wanted_outputs: self.wanted_outputs.iter().cloned().collect(),
             repository: target.repository.clone(),
-            inputs: target.effective.inputs.clone(),
+            inputs: target.effective.inputs.clone().into(),
             timeout_seconds: target.effective.timeout.as_secs().try_into().unwrap_or(u32::MAX),
             ..Default::default()
         }

@@ -19,7 +19,7 @@ const ROUNDS: usize = 3;
 const COMEBACK: Duration = Duration::from_hours(1);
 
 fn healing(state: HealingState, message: impl ToString) -> Healing {
-    Healing { state, message: clip(&message.to_string(), 1024), until: None }
+    Healing { state, message: clip(&message.to_string(), 1024), ..Healing::default() }
 }
 
 impl History {
@@ -89,7 +89,7 @@ impl History {
 }
 
 fn is_same_code(one: &TerraformRun, other: &TerraformRun) -> bool {
-    let without_rules = |run: &TerraformRun| RunInputs { ignore: Vec::new(), ..run.spec.inputs.clone() };
+    let without_rules = |run: &TerraformRun| RunInputs { ignore: Vec::new(), ..RunInputs::clone(&run.spec.inputs) };
     one.revision() == other.revision()
         || (one.spec.commit == other.spec.commit && without_rules(one) == without_rules(other))
 }
@@ -117,7 +117,7 @@ fn fight(all: &[Episode], truce: Option<Timestamp>, effective: &Effective, now: 
         "{contested} was put back {ROUNDS} times, and {opponent} keeps changing it; stop that, or add a rule to \
          driftDetection.ignore, and then approve a plan or run `comal unsnooze`"
     );
-    Some(healing(HealingState::Stopped, message))
+    Some(Healing { contested: true, ..healing(HealingState::Stopped, message) })
 }
 
 impl Observed {
@@ -152,7 +152,8 @@ impl Observed {
             commit: baseline.spec.commit.clone(),
             revision: baseline.revision().into(),
             reads: baseline.reads().cloned(),
-            inputs: RunInputs { ignore, taken_outputs, upstream_outputs, ..baseline.spec.inputs.clone() },
+            inputs: RunInputs { ignore, taken_outputs, upstream_outputs, ..RunInputs::clone(&baseline.spec.inputs) }
+                .into(),
             ..self.new_run(target, Trigger::Change, Vec::new())
         };
         Some((heal, at))

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use comal_crds::{KnownState, OutputFacts, Reads, TerraformLayer, TerraformRun};
 use comal_model::{Cause, PlanOutline, Purpose, RunPhase, StateLock};
 use jiff::Timestamp;
-use kube::Client;
 
 use crate::cluster::Object;
 use crate::error::Result;
 use crate::run::RunExt;
+use crate::spoke::Spoke;
 use crate::state;
 
 /// One layer's runs, oldest first. Only its checks speak of the whole layer: a one-off can do no more
@@ -48,8 +48,8 @@ impl History {
         Self { runs, recorded_at: recorded_at(layer) }
     }
 
-    pub async fn read(client: &Client, layer: &TerraformLayer) -> Result<Self> {
-        Ok(Self::new(layer, super::read_runs(client, layer).await?.into_iter().map(Arc::new).collect()))
+    pub async fn read(spoke: &Spoke, layer: &TerraformLayer) -> Result<Self> {
+        Ok(Self::new(layer, super::read_runs(spoke, layer).await?))
     }
 
     pub fn runs(&self) -> impl DoubleEndedIterator<Item = &TerraformRun> {

@@ -143,7 +143,7 @@ pub async fn revision_by_reads(
         Some((name, hash))
     };
     let upstream_outputs = present.into_iter().filter_map(as_planned).collect();
-    Some(revision(&content.hash, &RunInputs { upstream_outputs, ..run.spec.inputs.clone() }))
+    Some(revision(&content.hash, &RunInputs { upstream_outputs, ..RunInputs::clone(&run.spec.inputs) }))
 }
 
 pub fn cached_repository(spoke: &Spoke, layer: &TerraformLayer) -> Option<Arc<TerraformRepository>> {

@@ -155,7 +155,7 @@ mod tests {
         let repository = testing::repository(json!({"repository": {"url": "https://me:hush@git.example/a"}}));
         let layer = testing::layer(spec);
         let mut run = testing::new_run(1, "r1");
-        run.spec.inputs = Effective::merge(&layer, Some(&repository), &Defaults::default()).unwrap().inputs;
+        run.spec.inputs = Effective::merge(&layer, Some(&repository), &Defaults::default()).unwrap().inputs.into();
         let sent = json!([
             super::layer(&layer, Some(&repository), &Defaults::default(), false, NOON),
             super::run(&run, false)

@@ -171,7 +171,7 @@ impl Survey<'_> {
             revision: hash(&[content, &serde_json::json!(inputs).to_string()])[..32].to_owned(),
             reads: reads.cloned(),
             repository: address(repository),
-            inputs,
+            inputs: inputs.into(),
             timeout_seconds: effective.timeout.as_secs().try_into().unwrap_or(u32::MAX),
             ..RunSpec::default()
         };

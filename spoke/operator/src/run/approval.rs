@@ -21,7 +21,7 @@ pub async fn check_gates(spoke: &Spoke, run: &TerraformRun) -> Result<Option<Blo
         Ok(target) => target,
         Err(problem) => return Ok(Some(without_target(run, &problem))),
     };
-    let history = layer::History::read(&spoke.client, &layer).await?;
+    let history = layer::History::read(spoke, &layer).await?;
     history.inform(&layer, &mut target.effective, Timestamp::now());
     let known = history.known_state(&layer);
     Ok(match blocker(run, &target, known.as_ref(), Timestamp::now()) {

@@ -66,7 +66,7 @@ pub fn outdated(run: &TerraformRun, target: &Target) -> Option<String> {
 }
 
 fn outdated_message(run: &TerraformRun, target: &Target) -> String {
-    let (made, now) = (&run.spec.inputs, &target.effective.inputs);
+    let (made, now) = (&*run.spec.inputs, &target.effective.inputs);
     if made == now && run.spec.commit != target.commit {
         format!("commit {} changed the layer after this plan was made", short_hash(&target.commit))
     } else if (&made.taken_outputs, &made.upstream_outputs) != (&now.taken_outputs, &now.upstream_outputs) {

@@ -50,6 +50,8 @@ pub trait RunExt {
     fn drift(&self) -> &DriftFacts;
     /// It is a pull request's, and no part of its layer's history.
     fn is_speculative(&self) -> bool;
+    /// It is over and tidied, so what it says of its layer is final.
+    fn is_settled(&self) -> bool;
     /// It passed the apply gate, so the infrastructure may have changed.
     fn began_applying(&self) -> bool;
     /// Its failure might not happen again with the same code.
@@ -101,6 +103,11 @@ impl RunExt for TerraformRun {
 
     fn is_speculative(&self) -> bool {
         self.spec.purpose == Purpose::Speculative
+    }
+
+    fn is_settled(&self) -> bool {
+        let is_tidied = self.metadata.finalizers.as_ref().is_none_or(Vec::is_empty);
+        self.phase().is_finished() && is_tidied && !self.lost_its_apply()
     }
 
     fn began_applying(&self) -> bool {

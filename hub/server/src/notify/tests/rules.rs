@@ -49,7 +49,8 @@ fn only_a_plan_changes_what_is_known_of_drift() {
 fn stopped_healing_and_a_perpetual_diff_are_news_once() {
     let mut web = layer("web", Unapplied);
     web.drift.perpetual = true;
-    web.drift.healing = Some(Healing { state: HealingState::Stopped, message: "hpa keeps".into(), until: None });
+    web.drift.healing =
+        Some(Healing { state: HealingState::Stopped, message: "hpa keeps".into(), ..Default::default() });
     let first = observed(web.clone(), vec![]).news(&Marks::default());
     assert_eq!(Vec::from_iter(first.notices.iter().map(|it| it.event)), [HealingStopped, PerpetualDiff]);
     assert_eq!(first.notices[0].item.message, "hpa keeps");
