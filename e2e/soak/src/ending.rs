@@ -12,7 +12,7 @@ use comal_e2e::tenant::Tenant;
 use comal_e2e::wait;
 use comal_model::SyncStatus;
 use kube::ResourceExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::check;
 use crate::client::Client;
@@ -23,8 +23,13 @@ const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 /// An idle layer that is not as its code says gets a request this often, which saves waiting for its period.
 const BETWEEN_REQUESTS: Duration = Duration::from_secs(20);
 
-/// Periodic checks go on, so this looks until it finds all at rest together. When its patience ends, it gives what it sees.
+/// Looks until it finds all at rest together. When its patience ends, it gives what it sees.
 pub fn settle(site: &Site, client: &Client<'_>) -> Ending {
+    // On a slow machine, the periodic checks would leave no such moment.
+    for layer in &site.layers {
+        let rarely = json!({"driftDetection": {"period": "720h"}});
+        tenant(site, layer).patch(&format!("terraformlayer/{}", layer.name), rarely);
+    }
     let (deadline, mut asked) = (Instant::now() + wait::PATIENCE, HashMap::<&str, Instant>::new());
     while Instant::now() < deadline {
         let mut is_at_rest = true;

@@ -39,10 +39,18 @@ pub struct Database {
     server: Option<Postgres>,
 }
 
+fn start_postgres() -> Postgres {
+    let mut server = Postgres::start();
+    let buffers = format!("ALTER SYSTEM SET shared_buffers = '{}MB'", setting("BUFFERS_MIB", 128));
+    command("psql").args(["--no-psqlrc", &server.url, "--command", &buffers]).succeeds();
+    server.restart();
+    server
+}
+
 impl Database {
     pub fn new(engine: Engine) -> Self {
         let folder = scratch::folder(&scratch::unique("hub"));
-        let server = (engine == Engine::Postgres).then(Postgres::start);
+        let server = (engine == Engine::Postgres).then(start_postgres);
         let file = || format!("sqlite://{}/hub.db", folder.display());
         Self { url: server.as_ref().map_or_else(file, |server| server.url.clone()), folder, server }
     }
@@ -79,6 +87,13 @@ impl Database {
         while self.number("SELECT COALESCE(MAX(last_event), 0) FROM notify_progress").await < last {
             assert!(Instant::now() < deadline, "the hub does not catch up with its events");
             tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    /// Does at once what PostgreSQL would do in the minutes after a refill.
+    pub async fn settle(&self) {
+        for statement in ["VACUUM ANALYZE", "CHECKPOINT"].into_iter().filter(|_| self.server.is_some()) {
+            self.run(statement.into()).await;
         }
     }
 

@@ -78,6 +78,7 @@ async fn under_load(hub: &Hub, swarm: &Swarm, links: &Links) -> Figures {
     let connecting = Instant::now();
     links.until_whole(&hub.api).await;
     hub.database.until_noticed().await;
+    hub.database.settle().await;
     eprintln!("{} spokes were linked and settled in {:.1?}", swarm.size(), connecting.elapsed());
     let (database_kib, updates) = (hub.database.bytes().await / 1024, Cell::new(0));
     let (probes, length) = ((&PROBES[..], setting("PROBES", 25)), Duration::from_secs(setting("SECONDS", 40) as u64));
