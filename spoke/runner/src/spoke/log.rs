@@ -1,6 +1,7 @@
 //! The run's log. Text is masked on its way in, and writing never waits for a reader.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use comal_wire::runner::{AppendLogRequest, LOG_CHUNK_BYTES, MAX_LOG_BYTES};
 use tokio::io::AsyncWriteExt;
@@ -13,6 +14,8 @@ use crate::mask::{Masker, printable};
 use crate::stop::{Reason, Stop};
 
 const FULL: &str = "\nThe log has reached its limit of 64 MiB. The rest is left out.\n";
+/// The spoke checks each call with the API server, and an engine may print hundreds of lines a second.
+const PACE: Duration = Duration::from_millis(500);
 
 pub struct Log {
     pub masker: Masker,
@@ -42,12 +45,15 @@ impl LateSecrets {
 struct Reader {
     queue: mpsc::UnboundedSender<String>,
     position: watch::Receiver<u64>,
+    /// The position that a flush waits for.
+    awaited: watch::Sender<u64>,
 }
 
 /// The task's side of a [`Reader`].
 struct Feed {
     queue: mpsc::UnboundedReceiver<String>,
     position: watch::Sender<u64>,
+    awaited: watch::Receiver<u64>,
     pending: String,
 }
 
@@ -101,16 +107,24 @@ impl Log {
     /// Waits until what is written has arrived, or cannot.
     pub async fn flush(&self) {
         for reader in &self.readers {
+            reader.awaited.send_replace(self.end);
             let _ = timeout(PATIENCE, reader.position.clone().wait_for(|position| *position >= self.end)).await;
         }
     }
 }
 
 impl Reader {
-    fn spawn<F: Future<Output = ()> + Send + 'static>(offset: u64, read: impl FnOnce(Feed) -> F) -> Self {
+    fn new(offset: u64) -> (Self, Feed) {
         let ((sender, receiver), (progress, position)) = (mpsc::unbounded_channel(), watch::channel(offset));
-        tokio::spawn(read(Feed { queue: receiver, position: progress, pending: String::new() }));
-        Self { queue: sender, position }
+        let awaited = watch::Sender::new(offset);
+        let feed = Feed { queue: receiver, position: progress, awaited: awaited.subscribe(), pending: String::new() };
+        (Self { queue: sender, position, awaited }, feed)
+    }
+
+    fn spawn<F: Future<Output = ()> + Send + 'static>(offset: u64, read: impl FnOnce(Feed) -> F) -> Self {
+        let (reader, feed) = Self::new(offset);
+        tokio::spawn(read(feed));
+        reader
     }
 }
 
@@ -132,6 +146,14 @@ impl Feed {
     fn delivered(&self, chunk: &AppendLogRequest) {
         self.position.send_replace(chunk.offset.saturating_add(chunk.data.len() as u64));
     }
+
+    /// Lets lines gather after a small chunk, unless a flush waits for them.
+    async fn rest_after(&mut self, chunk: &AppendLogRequest) {
+        if chunk.data.len() < LOG_CHUNK_BYTES / 2 {
+            let position = *self.position.borrow();
+            let _ = timeout(PACE, self.awaited.wait_for(|awaited| *awaited > position)).await;
+        }
+    }
 }
 
 async fn send(mut feed: Feed, spoke: Spoke, stop: Stop) {
@@ -146,6 +168,7 @@ async fn send(mut feed: Feed, spoke: Spoke, stop: Stop) {
             }
         }
         feed.delivered(&chunk);
+        feed.rest_after(&chunk).await;
     }
 }
 
@@ -165,11 +188,10 @@ mod tests {
 
     #[tokio::test]
     async fn chunks_are_bounded_contiguous_and_in_whole_characters() {
-        let (sender, queue) = mpsc::unbounded_channel();
-        let mut feed = Feed { queue, position: watch::Sender::new(7), pending: String::new() };
+        let (reader, mut feed) = Reader::new(7);
         let texts = ["a".to_owned(), "é€".repeat(LOG_CHUNK_BYTES / 2), "end".to_owned()];
-        texts.iter().for_each(|text| sender.send(text.clone()).unwrap());
-        drop(sender);
+        texts.iter().for_each(|text| reader.queue.send(text.clone()).unwrap());
+        drop(reader);
         let mut received = String::new();
         while let Some(chunk) = feed.next().await {
             assert!(chunk.data.len() <= LOG_CHUNK_BYTES);
@@ -180,10 +202,39 @@ mod tests {
         assert!(received == texts.concat());
     }
 
+    #[tokio::test(start_paused = true)]
+    async fn lines_gather_between_calls_but_neither_a_flush_nor_a_long_text_waits() {
+        let calls = watch::Sender::new(0);
+        let counted = calls.clone();
+        let paced = Reader::spawn(0, |mut feed| async move {
+            while let Some(chunk) = feed.next().await {
+                counted.send_modify(|calls| *calls += 1);
+                feed.delivered(&chunk);
+                feed.rest_after(&chunk).await;
+            }
+        });
+        let (masker, late, readers) = (Masker::default(), LateSecrets::default(), [paced, Reader::new(0).0]);
+        let mut log = Log { masker, late, end: 0, full: false, readers };
+        for _ in 0..200 {
+            log.write("Refreshing state...");
+            tokio::time::sleep(PACE / 100).await;
+        }
+        assert!((2..=3).contains(&*calls.borrow()), "{} calls", *calls.borrow());
+
+        let start = tokio::time::Instant::now();
+        log.write("The end");
+        log.flush().await;
+        assert_eq!((*log.readers[0].position.borrow(), start.elapsed()), (log.end, Duration::ZERO));
+
+        log.write_masked(&"a".repeat(8 * LOG_CHUNK_BYTES));
+        log.readers[0].position.clone().wait_for(|position| *position == log.end).await.unwrap();
+        assert!(start.elapsed() < 2 * PACE);
+    }
+
     #[test]
     fn a_full_log_ends_by_saying_so() {
-        let [(queue, mut sent), (other, _)] = [(); 2].map(|()| mpsc::unbounded_channel());
-        let readers = [queue, other].map(|queue| Reader { queue, position: watch::channel(0).1 });
+        let (reader, Feed { queue: mut sent, .. }) = Reader::new(0);
+        let readers = [reader, Reader::new(0).0];
         let room = 2 * LOG_CHUNK_BYTES;
         let (masker, late, end) = (Masker::default(), LateSecrets::default(), MAX_LOG_BYTES - room as u64);
         let mut log = Log { masker, late, end, full: false, readers };
