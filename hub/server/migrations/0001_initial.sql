@@ -125,7 +125,9 @@ CREATE TABLE runs (
     PRIMARY KEY (cluster, uid)
 );
 CREATE INDEX runs_by_layer ON runs (cluster, layer_uid, number, uid);
-CREATE INDEX runs_by_removal ON runs (removed_at) WHERE removed_at IS NOT NULL;
+-- Only the pruning states this condition. PostgreSQL would read the whole index for any query that implies it, for as
+-- long as its statistics say that there is no history.
+CREATE INDEX runs_by_removal ON runs (removed_at) WHERE removed_at >= 0;
 CREATE INDEX history_by_cluster ON runs (cluster, removed_at, uid) WHERE removed_at IS NOT NULL;
 
 CREATE TABLE commands (
@@ -547,5 +549,6 @@ CREATE TABLE episodes (
     details TEXT NOT NULL,
     PRIMARY KEY (cluster, namespace, name, found_at)
 );
-CREATE INDEX episodes_by_end ON episodes (ended_at) WHERE ended_at IS NOT NULL;
+-- With a condition like that of runs_by_removal.
+CREATE INDEX episodes_by_end ON episodes (ended_at) WHERE ended_at >= 0;
 CREATE INDEX episodes_by_cluster ON episodes (cluster, ended_at) WHERE ended_at IS NOT NULL;

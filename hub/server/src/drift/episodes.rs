@@ -126,7 +126,8 @@ pub async fn abandon_episodes(write: &mut Write, id: &LayerId) -> Result<()> {
 
 impl Store {
     pub async fn prune_episodes(&self, ended_before: Timestamp) -> Result<()> {
-        self.write_quietly(Sql::new("DELETE FROM episodes WHERE ended_at < $1").bind(ended_before)).await
+        let prune = Sql::new("DELETE FROM episodes WHERE ended_at >= 0 AND ended_at < $1");
+        self.write_quietly(prune.bind(ended_before)).await
     }
 }
 
@@ -147,9 +148,10 @@ async fn close(write: &mut Write, id: &LayerId, present: Option<&str>) -> Result
     update.bind(Ending::Unknown.to_string()).bind(Ending::Removed.to_string()).run(write.db()).await.map(drop)
 }
 
+/// COALESCE keeps PostgreSQL from reading all of the cluster's episodes, by the index `episodes_by_cluster`.
 async fn trim_layer(write: &mut Write, id: &LayerId) -> Result<()> {
     let own = of_layer("DELETE FROM episodes", id).push(
-        " AND ended_at IS NOT NULL AND found_at <= (SELECT found_at FROM episodes
+        " AND COALESCE(ended_at, -1) >= 0 AND found_at <= (SELECT found_at FROM episodes
           WHERE cluster = $1 AND namespace = $2 AND name = $3 ORDER BY found_at DESC LIMIT 1 OFFSET $4)",
     );
     own.bind(MAX_PER_LAYER).run(write.db()).await.map(drop)

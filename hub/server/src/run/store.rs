@@ -15,6 +15,13 @@ use crate::{event, layer, pull};
 const MAX_HISTORY: i64 = 200;
 /// Runs that the cluster has come before history, which may hold the same names and numbers.
 const PRESENT_THEN_NEWEST: &str = " ORDER BY removed_at IS NOT NULL, number DESC, removed_at DESC LIMIT ?";
+/// COALESCE keeps PostgreSQL from reading all of the cluster's history, by the index `history_by_cluster`.
+const TRIM_LAYER: &str = "DELETE FROM runs WHERE cluster = $1 AND layer_uid = $2 AND COALESCE(removed_at, -1) >= 0
+    AND uid NOT IN (SELECT uid FROM runs WHERE cluster = $1 AND layer_uid = $2 AND COALESCE(removed_at, -1) >= 0
+                    ORDER BY number DESC, removed_at DESC LIMIT $3)";
+const TRIM_CLUSTER: &str = "DELETE FROM runs WHERE cluster = $1 AND removed_at IS NOT NULL AND (removed_at, uid) <= (
+    SELECT removed_at, uid FROM runs WHERE cluster = $1 AND removed_at IS NOT NULL
+    ORDER BY removed_at DESC, uid DESC LIMIT 1 OFFSET $2)";
 
 impl Store {
     pub async fn runs(
@@ -57,7 +64,8 @@ impl Store {
     }
 
     pub async fn prune_runs(&self, removed_before: Timestamp) -> Result<()> {
-        self.write_quietly(Sql::new("DELETE FROM runs WHERE removed_at < $1").bind(removed_before)).await
+        let prune = Sql::new("DELETE FROM runs WHERE removed_at >= 0 AND removed_at < $1");
+        self.write_quietly(prune.bind(removed_before)).await
     }
 }
 
@@ -74,26 +82,12 @@ pub async fn remove(write: &mut Write, cluster: &str, uid: &str) -> Result<Optio
     let retire = retire.bind(cluster).bind(uid).bind(write.now);
     let Some((report,)) = retire.first::<(String,)>(write.db()).await? else { return Ok(None) };
     let report: RunReport = serde_json::from_str(&report)?;
-    Sql::new(
-        "DELETE FROM runs WHERE cluster = $1 AND layer_uid = $2 AND removed_at IS NOT NULL AND uid NOT IN (
-             SELECT uid FROM runs WHERE cluster = $1 AND layer_uid = $2 AND removed_at IS NOT NULL
-             ORDER BY number DESC, removed_at DESC LIMIT $3)",
-    )
-    .bind(cluster)
-    .bind(&report.layer_uid)
-    .bind(MAX_HISTORY)
-    .run(write.db())
-    .await?;
+    Sql::new(TRIM_LAYER).bind(cluster).bind(&report.layer_uid).bind(MAX_HISTORY).run(write.db()).await?;
     Ok(Some(event::run(cluster, &report)))
 }
 
 pub async fn trim_history(write: &mut Write, cluster: &str, kept: i64) -> Result<()> {
-    let delete = Sql::new(
-        "DELETE FROM runs WHERE cluster = $1 AND removed_at IS NOT NULL AND (removed_at, uid) <= (
-             SELECT removed_at, uid FROM runs WHERE cluster = $1 AND removed_at IS NOT NULL
-             ORDER BY removed_at DESC, uid DESC LIMIT 1 OFFSET $2)",
-    );
-    delete.bind(cluster).bind(kept).run(write.db()).await.map(drop)
+    Sql::new(TRIM_CLUSTER).bind(cluster).bind(kept).run(write.db()).await.map(drop)
 }
 
 /// By UID, so that a recreated layer does not inherit its namesake's runs.
@@ -111,4 +105,36 @@ async fn fetch(db: impl Executor<'_, Database = Any>, layer: &Layer, select: Sql
 
 pub(super) fn lines(requests: &[String]) -> String {
     format!("\n{}\n", requests.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
+
+    use super::*;
+    use crate::tests::rig::on_postgres;
+
+    #[tokio::test]
+    async fn postgres_trims_history_by_the_narrowest_index_though_it_has_seen_none_yet() {
+        on_postgres(async |database| {
+            database.open().await.unwrap().close().await;
+            let mut db = AnyConnection::connect(&database.url).await.unwrap();
+            let fill = "INSERT INTO clusters (name, id, labels, created_at)
+                    SELECT c::text, c::text, '{}', 0 FROM generate_series(1, 20) c;
+                INSERT INTO runs (cluster, uid, layer_uid, number, name, phase, requests, report)
+                    SELECT c::text, l::text, c || '-' || l, 1, '', '', '', ''
+                    FROM generate_series(1, 20) c, generate_series(1, 100) l;
+                ANALYZE runs; SET enable_seqscan = off";
+            db.execute(fill).await.unwrap();
+            for (statement, index) in [(TRIM_LAYER, "runs_by_layer"), (TRIM_CLUSTER, "history_by_cluster")] {
+                let statement = statement.replace("$1", "'1'").replace("$2", "'2'").replace("$3", "3");
+                let rows = db.fetch_all(AssertSqlSafe(format!("EXPLAIN {statement}"))).await.unwrap();
+                let plan: Vec<String> = rows.iter().map(|row| row.get(0)).collect();
+                let scans: Vec<_> =
+                    plan.iter().filter(|line| line.contains("Index") && line.contains("Scan")).collect();
+                assert!(!scans.is_empty() && scans.iter().all(|scan| scan.contains(index)), "{plan:#?}");
+            }
+        })
+        .await;
+    }
 }
