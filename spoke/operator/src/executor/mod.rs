@@ -88,6 +88,14 @@ impl Executor {
         }
     }
 
+    /// The same with no request, so it may be stale.
+    pub fn glance(&self, run: &TerraformRun, runner: &Runner) -> Option<Liveness> {
+        match self {
+            Self::Pod(pods) => Some(pods.glance(run, runner)),
+            Self::Process(processes) => processes.observe(run, runner).ok(),
+        }
+    }
+
     /// A refusal means that this runner will never start.
     pub async fn start(&self, run: &TerraformRun, runner: &Runner) -> Result<()> {
         match self {

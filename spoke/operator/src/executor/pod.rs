@@ -31,6 +31,15 @@ fn belongs_to(pod: &Pod, run: &TerraformRun) -> bool {
     pod.annotations().get(metadata::RUN_UID).is_some_and(|uid| uid == run.uid_str())
 }
 
+fn liveness(pod: Option<&Pod>, run: &TerraformRun, runner: &Runner) -> Liveness {
+    match (pod, &runner.instance) {
+        (None, _) => Liveness::Missing,
+        (Some(pod), Some(instance)) if pod.uid_str() != instance => Liveness::Missing,
+        (Some(pod), None) if !belongs_to(pod, run) => Liveness::Starting(Some("another pod has its name".into())),
+        (Some(pod), _) => pod_status::liveness(pod),
+    }
+}
+
 impl Pods {
     pub(super) async fn new(options: &Options, client: &Client, contact: Contact) -> anyhow::Result<Self> {
         let image = options.runner_image.clone().context("the pod executor needs --runner-image")?;
@@ -52,12 +61,11 @@ impl Pods {
     }
 
     pub async fn observe(&self, run: &TerraformRun, runner: &Runner) -> Result<Liveness> {
-        Ok(match (self.read(run, runner).await?, &runner.instance) {
-            (None, _) => Liveness::Missing,
-            (Some(pod), Some(instance)) if pod.uid_str() != instance => Liveness::Missing,
-            (Some(pod), None) if !belongs_to(&pod, run) => Liveness::Starting(Some("another pod has its name".into())),
-            (Some(pod), _) => pod_status::liveness(&pod),
-        })
+        Ok(liveness(self.read(run, runner).await?.as_ref(), run, runner))
+    }
+
+    pub fn glance(&self, run: &TerraformRun, runner: &Runner) -> Liveness {
+        liveness(self.cache.get(run.namespace_str(), &runner.name).as_deref(), run, runner)
     }
 
     pub async fn start(&self, run: &TerraformRun, runner: &Runner) -> Result<()> {

@@ -75,14 +75,8 @@ pub async fn control(spoke: Arc<Spoke>) {
 }
 
 async fn reconcile(cached: Arc<TerraformRun>, spoke: &Spoke, turns: &Semaphore) -> Result<Action> {
-    // Most runs are over, and the caches are enough to see that. All others are read afresh: a stale
-    // view could free a Lease that is in use.
-    if !cached.phase().is_active() && !spoke.queue.holds(&cached) {
-        let (now, lease) = (Timestamp::now(), names::lease(&cached.spec.layer));
-        let lease = spoke.caches.leases.get(cached.namespace_str(), &lease);
-        if observed(spoke, &cached, lease.as_deref(), Liveness::Missing, now).next_step(now) == Step::Rest(None) {
-            return Ok(Action::await_change());
-        }
+    if let Some(Step::Rest(until)) = glance(spoke, &cached) {
+        return Ok(cluster::wake_at(until));
     }
     if let Some(pause) = spoke.queue.pause_of(&cached) {
         return Ok(Action::requeue(pause));
@@ -92,12 +86,26 @@ async fn reconcile(cached: Arc<TerraformRun>, spoke: &Spoke, turns: &Semaphore) 
     Box::pin(act(&cached, spoke, turn)).await
 }
 
+/// Most runs are over, or wait for their runner. The caches are enough to see that, since their next change brings
+/// another look. Any step is decided again from the API server: a stale view could free a Lease that is in use.
+fn glance(spoke: &Spoke, cached: &TerraformRun) -> Option<Step> {
+    let liveness = match (cached.runner(), spoke.queue.holds(cached)) {
+        (Some(runner), true) => spoke.executor.glance(cached, runner)?,
+        (None, false) if !cached.phase().is_active() => Liveness::Missing,
+        _ => return None,
+    };
+    let lease = spoke.caches.leases.get(cached.namespace_str(), &names::lease(&cached.spec.layer));
+    let now = Timestamp::now();
+    Some(observed(spoke, cached, lease.as_deref(), liveness, now).next_step(now))
+}
+
 async fn act(cached: &TerraformRun, spoke: &Spoke, mut turn: Option<SemaphorePermit<'_>>) -> Result<Action> {
     while let Some(run) = reread(spoke, cached).await? {
-        let lease = lease::read(&spoke.client, &run).await?;
-        let liveness = match run.runner() {
-            Some(runner) => spoke.executor.observe(&run, runner).await?,
-            None => Liveness::Missing,
+        // While there is a runner, no step depends on the Lease.
+        let (lease, liveness) = match run.runner() {
+            Some(runner) => (None, spoke.executor.observe(&run, runner).await?),
+            None if run.is_speculative() => (None, Liveness::Missing),
+            None => (lease::read(&spoke.client, &run).await?, Liveness::Missing),
         };
         let now = Timestamp::now();
         let mut observed = observed(spoke, &run, lease.as_ref(), liveness, now);
