@@ -55,6 +55,8 @@ impl<'a> Spoke<'a> {
         command.args(["run", "--executor", "process", "--retry-delay", "1s", "--namespace", &self.home.namespace]);
         command.arg("--data-dir").arg(self.data_dir()).args(self.flags.split_whitespace());
         command.envs(UPSTREAMS.map(|name| (name, &*EMPTY_SITE)));
+        // As the chart sets it.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072");
         command.env("GIT_TRACE", self.folder().join("git-trace"));
         self.daemon = Some(Daemon::start(&format!("{}-spoke", self.home.namespace), &mut command));
         self.until_it_logs("the spoke is ready");

@@ -412,6 +412,8 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
+            - name: GLIBC_TUNABLES
+              value: glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
           ports:
             - {name: runners, containerPort: 9443}
             - {name: metrics, containerPort: 8080}

@@ -730,6 +730,8 @@ spec:
               value: localhost,127.0.0.1,.svc,.cluster.local,$(KUBERNETES_SERVICE_HOST),169.254.169.254,169.254.170.23,metadata.google.internal,.example.com
             - name: no_proxy
               value: localhost,127.0.0.1,.svc,.cluster.local,$(KUBERNETES_SERVICE_HOST),169.254.169.254,169.254.170.23,metadata.google.internal,.example.com
+            - name: GLIBC_TUNABLES
+              value: glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
             - name: AWS_REGION
               value: eu-west-3
           envFrom:

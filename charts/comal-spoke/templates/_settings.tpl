@@ -85,7 +85,9 @@ ca-bundle: /etc/comal/ca.crt
 {{- end }}
 
 {{- define "comal-spoke.env" -}}
-{{- $env := include "comal-spoke.proxyEnv" . | fromYamlArray }}
+{{- /* glibc would give each passing thread an arena, and keep large buffers, so memory would creep up for hours. */}}
+{{- $allocator := dict "name" "GLIBC_TUNABLES" "value" "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072" }}
+{{- $env := append (include "comal-spoke.proxyEnv" . | fromYamlArray) $allocator }}
 {{- range $name, $value := dict "AWS_REGION" .Values.store.region "AZURE_STORAGE_ACCOUNT" .Values.store.account }}
 {{- if $value }}{{ $env = append $env (dict "name" $name "value" $value) }}{{ end }}
 {{- end }}
