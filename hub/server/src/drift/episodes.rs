@@ -149,23 +149,21 @@ async fn close(write: &mut Write, id: &LayerId, present: Option<&str>) -> Result
 }
 
 /// COALESCE keeps PostgreSQL from reading all of the cluster's episodes, by the index `episodes_by_cluster`.
+const TRIM_LAYER: &str = "DELETE FROM episodes
+    WHERE cluster = $1 AND namespace = $2 AND name = $3 AND COALESCE(ended_at, -1) >= 0 AND found_at <= (
+        SELECT found_at FROM episodes WHERE cluster = $1 AND namespace = $2 AND name = $3
+        ORDER BY found_at DESC LIMIT 1 OFFSET $4)";
+const NTH_NEWEST_END: &str = "SELECT ended_at FROM episodes WHERE cluster = $1 AND ended_at IS NOT NULL
+    ORDER BY ended_at DESC LIMIT 1 OFFSET $2";
+
 async fn trim_layer(write: &mut Write, id: &LayerId) -> Result<()> {
-    let own = of_layer("DELETE FROM episodes", id).push(
-        " AND COALESCE(ended_at, -1) >= 0 AND found_at <= (SELECT found_at FROM episodes
-          WHERE cluster = $1 AND namespace = $2 AND name = $3 ORDER BY found_at DESC LIMIT 1 OFFSET $4)",
-    );
-    own.bind(MAX_PER_LAYER).run(write.db()).await.map(drop)
+    let trim = Sql::new(TRIM_LAYER).bind(&id.cluster).bind(&id.namespace).bind(&id.name);
+    trim.bind(MAX_PER_LAYER).run(write.db()).await.map(drop)
 }
 
 /// The limit for each layer is no bound, since the spoke names the layers.
 async fn trim_cluster(write: &mut Write, cluster: &str) -> Result<()> {
-    let nth_newest = |offset: i64| {
-        let select = Sql::new(
-            "SELECT ended_at FROM episodes WHERE cluster = $1 AND ended_at IS NOT NULL
-             ORDER BY ended_at DESC LIMIT 1 OFFSET $2",
-        );
-        select.bind(cluster).bind(offset)
-    };
+    let nth_newest = |offset: i64| Sql::new(NTH_NEWEST_END).bind(cluster).bind(offset);
     if nth_newest(MAX_PER_CLUSTER + CLUSTER_SLACK).first::<(i64,)>(write.db()).await?.is_some() {
         let cutoff = nth_newest(MAX_PER_CLUSTER).number(write.db()).await?;
         let delete = Sql::new("DELETE FROM episodes WHERE cluster = $1 AND ended_at <= $2");
@@ -173,4 +171,18 @@ async fn trim_cluster(write: &mut Write, cluster: &str) -> Result<()> {
         write.announce(event::cluster(cluster));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::rig::on_postgres;
+
+    #[tokio::test]
+    async fn postgres_trims_episodes_by_the_narrowest_index_though_it_has_seen_none_end_yet() {
+        let fill = "INSERT INTO episodes (cluster, namespace, name, found_at, uid, labels, ending, details)
+            SELECT c::text, '2', l::text, 1, '', '', '', '' FROM generate_series(1, 20) c, generate_series(1, 100) l";
+        let expected = [(TRIM_LAYER, "episodes_pkey"), (NTH_NEWEST_END, "episodes_by_cluster")];
+        on_postgres(async |database| database.assert_indexes(fill, &expected).await).await;
+    }
 }

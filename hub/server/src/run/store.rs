@@ -109,32 +109,15 @@ pub(super) fn lines(requests: &[String]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
-
     use super::*;
     use crate::tests::rig::on_postgres;
 
     #[tokio::test]
     async fn postgres_trims_history_by_the_narrowest_index_though_it_has_seen_none_yet() {
-        on_postgres(async |database| {
-            database.open().await.unwrap().close().await;
-            let mut db = AnyConnection::connect(&database.url).await.unwrap();
-            let fill = "INSERT INTO clusters (name, id, labels, created_at)
-                    SELECT c::text, c::text, '{}', 0 FROM generate_series(1, 20) c;
-                INSERT INTO runs (cluster, uid, layer_uid, number, name, phase, requests, report)
-                    SELECT c::text, l::text, c || '-' || l, 1, '', '', '', ''
-                    FROM generate_series(1, 20) c, generate_series(1, 100) l;
-                ANALYZE runs; SET enable_seqscan = off";
-            db.execute(fill).await.unwrap();
-            for (statement, index) in [(TRIM_LAYER, "runs_by_layer"), (TRIM_CLUSTER, "history_by_cluster")] {
-                let statement = statement.replace("$1", "'1'").replace("$2", "'2'").replace("$3", "3");
-                let rows = db.fetch_all(AssertSqlSafe(format!("EXPLAIN {statement}"))).await.unwrap();
-                let plan: Vec<String> = rows.iter().map(|row| row.get(0)).collect();
-                let scans: Vec<_> =
-                    plan.iter().filter(|line| line.contains("Index") && line.contains("Scan")).collect();
-                assert!(!scans.is_empty() && scans.iter().all(|scan| scan.contains(index)), "{plan:#?}");
-            }
-        })
-        .await;
+        let fill = "INSERT INTO runs (cluster, uid, layer_uid, number, name, phase, requests, report)
+            SELECT c::text, l::text, c || '-' || l, 1, '', '', '', ''
+            FROM generate_series(1, 20) c, generate_series(1, 100) l";
+        let expected = [(TRIM_LAYER, "runs_by_layer"), (TRIM_CLUSTER, "history_by_cluster")];
+        on_postgres(async |database| database.assert_indexes(fill, &expected).await).await;
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row};
 use tempfile::TempDir;
 use url::Url;
 use uuid::Uuid;
@@ -45,6 +45,26 @@ impl Database {
 
     pub async fn open(&self) -> anyhow::Result<Store> {
         Store::open(&Location::parse(Some(&self.url), self.data_dir().join("hub.db"))?, self.clock.clone()).await
+    }
+
+    /// Gives an empty PostgreSQL the clusters `1` to `20`, runs `fill`, and checks the index that it picks for each
+    /// statement. A parameter stands for its own number.
+    pub async fn assert_indexes(&self, fill: &'static str, expected: &[(&str, &str)]) {
+        self.open().await.unwrap().close().await;
+        let mut db = PgConnection::connect(&self.url).await.unwrap();
+        let clusters = "INSERT INTO clusters (name, id, labels, created_at)
+            SELECT c::text, c::text, '{}', 0 FROM generate_series(1, 20) c";
+        for statement in [clusters, fill, "ANALYZE; SET enable_seqscan = off"] {
+            db.execute(statement).await.unwrap();
+        }
+        for (statement, index) in expected {
+            let bound =
+                (1..=9).fold(statement.to_string(), |text, n| text.replace(&format!("${n}"), &format!("'{n}'")));
+            let rows = db.fetch_all(AssertSqlSafe(format!("EXPLAIN {bound}"))).await.unwrap();
+            let plan: Vec<String> = rows.iter().map(|row| row.get(0)).collect();
+            let scans: Vec<_> = plan.iter().filter(|line| line.contains("Index") && line.contains("Scan")).collect();
+            assert!(!scans.is_empty() && scans.iter().all(|scan| scan.contains(index)), "{plan:#?}");
+        }
     }
 }
 
