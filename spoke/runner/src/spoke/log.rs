@@ -147,29 +147,35 @@ impl Feed {
         self.position.send_replace(chunk.offset.saturating_add(chunk.data.len() as u64));
     }
 
-    /// Lets lines gather after a small chunk, unless a flush waits for them.
-    async fn rest_after(&mut self, chunk: &AppendLogRequest) {
-        if chunk.data.len() < LOG_CHUNK_BYTES / 2 {
-            let position = *self.position.borrow();
-            let _ = timeout(PACE, self.awaited.wait_for(|awaited| *awaited > position)).await;
+    /// Gives each chunk to `deliver`, until that says false. After a small one lines gather, unless a flush waits.
+    async fn pace<F: Future<Output = bool>>(mut self, deliver: impl Fn(AppendLogRequest) -> F) {
+        while let Some(chunk) = self.next().await
+            && deliver(chunk.clone()).await
+        {
+            self.delivered(&chunk);
+            if chunk.data.len() < LOG_CHUNK_BYTES / 2 {
+                let position = *self.position.borrow();
+                let _ = timeout(PACE, self.awaited.wait_for(|awaited| *awaited > position)).await;
+            }
         }
     }
 }
 
-async fn send(mut feed: Feed, spoke: Spoke, stop: Stop) {
-    while let Some(chunk) = feed.next().await {
-        // An apply may outlast any outage, so its log never gives up on one.
-        while let Err(status) = spoke.append_log(chunk.clone()).await {
-            if status.code() == Code::PermissionDenied {
-                stop.request(Reason::Disowned);
-            }
-            if !is_transient(&status) {
-                return;
-            }
+async fn send(feed: Feed, spoke: Spoke, stop: Stop) {
+    feed.pace(|chunk| deliver(chunk, &spoke, &stop)).await;
+}
+
+/// An apply may outlast any outage, so its log never gives up on one.
+async fn deliver(chunk: AppendLogRequest, spoke: &Spoke, stop: &Stop) -> bool {
+    while let Err(status) = spoke.append_log(chunk.clone()).await {
+        if status.code() == Code::PermissionDenied {
+            stop.request(Reason::Disowned);
         }
-        feed.delivered(&chunk);
-        feed.rest_after(&chunk).await;
+        if !is_transient(&status) {
+            return false;
+        }
     }
+    true
 }
 
 async fn print(mut feed: Feed) {
@@ -206,13 +212,11 @@ mod tests {
     async fn lines_gather_between_calls_but_neither_a_flush_nor_a_long_text_waits() {
         let calls = watch::Sender::new(0);
         let counted = calls.clone();
-        let paced = Reader::spawn(0, |mut feed| async move {
-            while let Some(chunk) = feed.next().await {
-                counted.send_modify(|calls| *calls += 1);
-                feed.delivered(&chunk);
-                feed.rest_after(&chunk).await;
-            }
-        });
+        let count = move |_| {
+            counted.send_modify(|calls| *calls += 1);
+            async { true }
+        };
+        let paced = Reader::spawn(0, |feed| feed.pace(count));
         let (masker, late, readers) = (Masker::default(), LateSecrets::default(), [paced, Reader::new(0).0]);
         let mut log = Log { masker, late, end: 0, full: false, readers };
         for _ in 0..200 {
