@@ -3,6 +3,7 @@
 use comal_crds::{LastApplied, LayerStatus, TerraformRun, WindowAction};
 use comal_model::{DriftReport, HealingState, LayerState, Purpose, RunPhase, SyncStatus, Trigger, short_hash};
 use jiff::Timestamp;
+use kube::ResourceExt;
 
 use super::decide::Observed;
 use super::due::Due;
@@ -10,6 +11,7 @@ use super::target::Source;
 use super::verdict::{NEVER_REPEATS, PERPETUAL, Verdict, progress};
 use crate::cluster::{Conditions, Object};
 use crate::dependency::WAITING;
+use crate::link::MAX_LABELS;
 use crate::run::RunExt;
 use crate::spec::Hold;
 
@@ -142,6 +144,10 @@ impl Observed {
         }
         if let Some(refusal) = &self.requests.refusal {
             conditions.set("RequestRefused", true, "NotUnderstood", refusal);
+        }
+        if let Some(first) = self.layer.labels().keys().nth(MAX_LABELS) {
+            let message = format!("a hub gets {MAX_LABELS} labels at most, so it lacks {first} and the keys after it");
+            conditions.set("LabelsLeftOut", true, "TooMany", &message);
         }
 
         let synced = verdict.status == SyncStatus::Synced;

@@ -17,7 +17,7 @@ use crate::run::Actor;
 use crate::source::public_url;
 use crate::spec::{Defaults, Effective, allows_namespace};
 
-const MAX_LABELS: usize = 64;
+pub const MAX_LABELS: usize = 64;
 
 pub fn layer(
     layer: &TerraformLayer,

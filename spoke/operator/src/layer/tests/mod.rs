@@ -165,6 +165,18 @@ fn unknown_is_never_green() {
 }
 
 #[test]
+fn a_layer_says_which_labels_its_hub_lacks() {
+    let said = |count: usize| {
+        let mut layer = layer(json!({}));
+        layer.metadata.labels = Some((1..=count).map(|number| (format!("k{number:02}"), String::new())).collect());
+        let conditions = observed_in(json!({}), layer, &[]).status(at(SOON)).0.conditions;
+        conditions.into_iter().find(|it| it.type_ == "LabelsLeftOut").map(|it| it.message)
+    };
+    assert_eq!(said(64), None);
+    assert_eq!(said(70).unwrap(), "a hub gets 64 labels at most, so it lacks k65 and the keys after it");
+}
+
+#[test]
 fn deleting_a_run_does_not_bring_back_an_older_ones_green() {
     let runs = [run(1).waiting(Cause::None), run(2).waiting(Cause::Outside)];
     let mut layer = layer(json!({}));
