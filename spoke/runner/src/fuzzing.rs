@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::engine::{Arguments, Step, first_object};
 use crate::inventory::resources_json;
 use crate::kubernetes::managers::Managers;
+use crate::lock_file::{Lock, locked_versions};
 use crate::mask::{MASK, Masker};
 use crate::module::{Lifecycles, Module, workspace_name};
 use crate::plan::{Plan, masked_address, quoted, summarize, without_keys};
@@ -138,6 +139,23 @@ fn fuzzed_arguments_read_back() {
         let written = shlex::try_join(arguments.0.iter().map(String::as_str)).ok()?;
         assert_eq!(Arguments::parse(Step::Plan, &written, "a test").unwrap().0, arguments.0);
         assert!(arguments.variables().0.len() <= 2 * arguments.0.len());
+        Some(())
+    });
+}
+
+#[test]
+fn fuzzed_lock_files_keep_their_versions_when_a_hash_is_added() {
+    let sample = "# Made by init.\nprovider \"registry.example/a/b\" {\n  version = \"1.2.3\"\n  hashes = [\n    \
+                  \"h1:known=\",\n    \"zh:00ff\",\n  ]\n}\n";
+    let folder = tempfile::tempdir().unwrap();
+    comal_fuzz::texts(&[sample], |text| {
+        fs::write(folder.path().join(".terraform.lock.hcl"), text).unwrap();
+        let (versions, lock) = (locked_versions(folder.path())?, Lock::read(folder.path()).unwrap());
+        let known = lock.providers.first()?.hashes.iter().find(|hash| *hash == "h1:known=")?;
+        lock.add_hashes(&[("h1:new=".into(), known)]).unwrap();
+        assert_eq!(locked_versions(folder.path()), Some(versions));
+        let hashes = &Lock::read(folder.path()).unwrap().providers[0].hashes;
+        assert!(hashes.contains(known) && hashes.iter().any(|hash| hash == "h1:new="));
         Some(())
     });
 }

@@ -21,7 +21,8 @@ pub fn pause(status: StatusCode, headers: &HeaderMap, message: &str, now: Timest
     let asked = header("retry-after").and_then(|text| text.parse().ok().or_else(|| Some(date(text)? - now)));
     let is_spent = header("x-ratelimit-remaining").or(header("ratelimit-remaining")) == Some("0");
     let reset = header("x-ratelimit-reset").or(header("ratelimit-reset")).and_then(|text| text.parse::<i64>().ok());
-    let reset = reset.filter(|_| is_spent).map(|reset| if reset < LEAST_UNIX_TIME { reset } else { reset - now });
+    let reset =
+        reset.filter(|_| is_spent).map(|reset| if reset < LEAST_UNIX_TIME { reset } else { reset.saturating_sub(now) });
     let message = message.to_lowercase();
     let seconds = match status.as_u16() {
         429 => asked.or(reset).or(Some(USUAL_SECONDS)),
@@ -32,4 +33,28 @@ pub fn pause(status: StatusCode, headers: &HeaderMap, message: &str, now: Timest
         _ => reset,
     };
     seconds.map(|seconds| SignedDuration::from_secs(seconds.clamp(1, MOST_SECONDS)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_headers_ask_for_a_bounded_pause() {
+        let names = ["date", "retry-after", "x-ratelimit-remaining", "x-ratelimit-reset"];
+        let samples = [
+            "Thu, 31 Dec 2026 06:00:00 GMT|Thu, 31 Dec 2026 06:01:00 +0000|0|1798696900",
+            "Mon, 01 Jan 1900 00:00:00 GMT|none|0|9223372036854775807",
+            "none|-9223372036854775808|1|30",
+        ];
+        comal_fuzz::texts(&samples, |text| {
+            let pairs = names.iter().zip(text.split('|'));
+            let headers = pairs.filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?))).collect();
+            let pauses = [429, 403, 503, 200]
+                .map(|code| pause(StatusCode::from_u16(code).unwrap(), &headers, text, Timestamp::UNIX_EPOCH));
+            assert!(pauses.iter().flatten().all(|pause| (1..=MOST_SECONDS).contains(&pause.as_secs())));
+            assert!(pauses[0].is_some());
+            Some(())
+        });
+    }
 }

@@ -52,3 +52,21 @@ pub fn unanswered(request: &str, error: &reqwest::Error) -> Error {
         cause => Error::Unavailable(format!("cannot reach the forge for {request}: {cause}")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fuzzed_refusals_give_one_short_line_with_no_secret() {
+        comal_fuzz::documents(&[json!({"message": "Bad\ncredentials", "errors": [{"field": "body"}]})], |answer| {
+            let mut answer = answer.as_object()?.clone();
+            answer.insert("error".into(), json!(["canary", answer]));
+            let said = message(Value::from(answer).to_string().as_bytes(), &["canary".into()]);
+            assert!(said.len() <= MAX_MESSAGE_BYTES && !said.contains(char::is_control) && !said.contains("canary"));
+            Some(())
+        });
+    }
+}

@@ -103,3 +103,24 @@ fn item(key: &str, value: &Value) -> String {
         other => format!("{key_text} = {other}\n"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fuzzed_json_never_hides_an_installation_block_and_no_value_passes_for_one() {
+        let sample = json!({
+            "plugin_cache_dir": "/a", "credentials": {"host.example": {"token": "t"}},
+            INSTALLATION: [{"direct": {"exclude": ["a/*/*"]}}],
+        });
+        comal_fuzz::documents(&[sample], |file| {
+            let value = json!({"note": format!("\n{INSTALLATION} {{}}\n{file:#}")});
+            assert!(!installs_providers(&from_json(&value)));
+            let native = from_json(file);
+            file.get(INSTALLATION).map(|_| assert!(installs_providers(&native)))
+        });
+    }
+}

@@ -41,3 +41,24 @@ fn version_in<'a>(name: &str, text: &'a str, program: Program) -> Option<&'a str
         _ => lines.find(|line| !line.is_empty()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_files_give_a_part_of_one_line_whatever_comment_comes_first() {
+        for (name, sample) in [
+            (".terragrunt-version", "\n  1.2.3 # pinned\n"),
+            (ASDF, "nodejs 24\nTerragrunt 1.2.3 system\n"),
+            (TGSWITCH, "bin = \"a\"\nversion = '1.2.3'\n"),
+        ] {
+            comal_fuzz::texts(&[sample], |text| {
+                let found = version_in(name, text, Program::Terragrunt);
+                let commented = format!("# terragrunt 9\n#version = 9\n{text}");
+                assert_eq!(version_in(name, &commented, Program::Terragrunt), found);
+                found.map(|version| assert!(!version.contains(['\n', '#'])))
+            });
+        }
+    }
+}

@@ -83,4 +83,16 @@ mod tests {
         assert_eq!([first(OPENTOFU_RELEASES), first(TERRAGRUNT_RELEASES)], [OPENTOFU_INDEX, TERRAGRUNT_INDEX]);
         assert_eq!(first("https://mirror.example/tofu/"), "https://mirror.example/tofu/index.json");
     }
+
+    #[test]
+    fn fuzzed_indexes_give_versions_that_are_safe_in_a_path() {
+        let samples =
+            [r#"{"versions": [{"id": "1.2.3-rc1"}]}"#, "<a href=\"/a/v1.2.3/\">", "00 refs/tags/v1.2.3-a.1\n"];
+        comal_fuzz::texts(&samples, |text| {
+            let names: Vec<_> = versions_in(text).iter().map(Version::to_string).collect();
+            let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-".contains(&byte);
+            assert!(names.iter().all(|name| name.bytes().all(is_plain) && name.as_bytes()[0].is_ascii_digit()));
+            names.first().map(drop)
+        });
+    }
 }

@@ -58,4 +58,14 @@ mod tests {
             assert_eq!(super::checksum_in(list, "name").as_deref(), Some("ab12"), "{list:?}");
         }
     }
+
+    #[test]
+    fn fuzzed_checksum_lists_never_give_another_files_checksum() {
+        comal_fuzz::texts(&["ab12  name\ncd34 *./other\n"], |list| {
+            let checksum = super::checksum_in(list, "name")?;
+            let is_its = |line: &str| line.trim().to_ascii_lowercase().starts_with(&checksum) && line.contains("name");
+            assert!(!checksum.is_empty() && list.lines().any(is_its));
+            Some(())
+        });
+    }
 }
