@@ -7,12 +7,13 @@ use comal_e2e::process::Run;
 use comal_e2e::{runtime, scratch, wait};
 use comal_wire::runner::runner_service_client::RunnerServiceClient;
 use comal_wire::runner::{
-    AppendLogRequest, Artifact, ClaimRequest, ClaimResponse, DownloadRequest, FailRequest, Failure, UploadRequest,
+    AppendLogRequest, Artifact, CHUNK_BYTES, ClaimRequest, ClaimResponse, DownloadRequest, FailRequest, Failure,
+    UploadRequest,
 };
 use comal_wire::tls::{self, Trust};
 use futures::TryStreamExt;
 use reqwest::{Method, StatusCode, Url};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tonic::transport::Channel;
 use tonic::{Code, Request};
 
@@ -81,13 +82,14 @@ impl Session<'_> {
     }
 
     pub fn upload(&self, artifact: Artifact, data: &[u8]) -> Result<(), Code> {
-        let message = UploadRequest { artifact: artifact.into(), data: data.into(), last: true };
-        let request = self.request(futures::stream::iter([message]));
+        let part = |data: &[u8], last| UploadRequest { artifact: artifact.into(), data: data.into(), last };
+        let parts: Vec<_> = data.chunks(CHUNK_BYTES).map(|data| part(data, false)).chain([part(&[], true)]).collect();
+        let request = self.request(futures::stream::iter(parts));
         self.gateway.call(async |mut client| client.upload(request).await.map(drop))
     }
 
-    pub fn start_log(&self, text: &str) -> Result<(), Code> {
-        let request = self.request(AppendLogRequest { offset: 0, data: text.into() });
+    pub fn append_log(&self, offset: u64, text: &str) -> Result<(), Code> {
+        let request = self.request(AppendLogRequest { offset, data: text.into() });
         self.gateway.call(async |mut client| client.append_log(request).await.map(drop))
     }
 
@@ -98,21 +100,25 @@ impl Session<'_> {
     }
 
     pub fn read_state(&self) -> Result<Value, StatusCode> {
-        Ok(serde_json::from_str(&self.state(Method::GET, &json!(null))?).expect("the state is JSON"))
+        Ok(serde_json::from_str(&self.state(Method::GET, String::new())?).expect("the state is JSON"))
     }
 
     pub fn write_state(&self, state: &Value) -> Result<(), StatusCode> {
+        self.write_state_text(state.to_string())
+    }
+
+    pub fn write_state_text(&self, state: String) -> Result<(), StatusCode> {
         self.state(Method::POST, state).map(drop)
     }
 
-    fn state(&self, method: Method, body: &Value) -> Result<String, StatusCode> {
+    fn state(&self, method: Method, body: String) -> Result<String, StatusCode> {
         let (Gateway { address, authority }, mut url) = (self.gateway, self.state_url.clone());
         url.set_port(Some(address.port())).expect("it has a host");
         runtime().block_on(async {
             let authority = reqwest::Certificate::from_pem(authority.as_bytes()).expect("PEM");
             let client = reqwest::Client::builder().no_proxy().tls_certs_only([authority]);
             let client = client.resolve(url.host_str().expect("a host"), *address).build().expect("a client");
-            let request = client.request(method, url).basic_auth("comal", Some(&self.key)).json(body);
+            let request = client.request(method, url).basic_auth("comal", Some(&self.key)).body(body);
             let response = request.send().await.expect("the spoke answers");
             match response.status() {
                 StatusCode::OK => Ok(response.text().await.expect("a body")),

@@ -8,7 +8,7 @@ use comal_e2e::lab::world::Step;
 use comal_e2e::process::{Run, command};
 use comal_e2e::{assert_contains, scratch};
 use comal_model::RunPhase;
-use comal_wire::runner::{Artifact, env};
+use comal_wire::runner::{Artifact, MAX_ARTIFACT_BYTES, MAX_LOG_BYTES, env};
 use reqwest::StatusCode;
 use serde_json::json;
 use tonic::Code;
@@ -46,6 +46,7 @@ fn a_runners_token_and_session_reach_no_other_runs_source_plan_log_or_state() {
     assert!(holds(&own.download(Artifact::Source).unwrap(), &commit));
     let (plan, state) = (own.download(Artifact::SavedPlan).unwrap(), own.read_state().unwrap());
     assert_eq!((&state["lineage"], own.write_state(&state)), (&json!(target.lineage), Ok(())));
+    assert_limits_hold(&own);
 
     // The right account and audience with no pod, and the right pod with Kubernetes' audience.
     let unbound = home.kubectl("create token default --audience comal-spoke").succeeds();
@@ -66,7 +67,7 @@ fn a_runners_token_and_session_reach_no_other_runs_source_plan_log_or_state() {
         assert_eq!(session.download(Artifact::SavedPlan), Err(Code::NotFound));
         session.upload(Artifact::SavedPlan, b"another plan").unwrap();
         assert_eq!(session.download(Artifact::SavedPlan).unwrap(), b"another plan");
-        session.start_log("another log\n").unwrap();
+        session.append_log(0, "another log\n").unwrap();
         assert_eq!(session.read_state().unwrap()["lineage"], *other.lineage);
         // A plan writes no state at all.
         assert_eq!(session.write_state(&state), Err(StatusCode::FORBIDDEN));
@@ -97,13 +98,21 @@ fn a_runners_token_and_session_reach_no_other_runs_source_plan_log_or_state() {
 }
 
 #[track_caller]
+fn assert_limits_hold(applying: &Session<'_>) {
+    let too_large = " ".repeat(MAX_ARTIFACT_BYTES + 1);
+    assert_eq!(applying.append_log(MAX_LOG_BYTES, "a"), Err(Code::ResourceExhausted));
+    assert_eq!(applying.upload(Artifact::ErroredState, too_large.as_bytes()), Err(Code::ResourceExhausted));
+    assert_eq!(applying.write_state_text(too_large), Err(StatusCode::PAYLOAD_TOO_LARGE));
+}
+
+#[track_caller]
 fn assert_worthless(session: &Session<'_>) {
     let calls = [
         session.download(Artifact::Source).map(drop),
         session.download(Artifact::SavedPlan).map(drop),
         session.upload(Artifact::SavedPlan, b"forged"),
         session.upload(Artifact::ErroredState, b"{}"),
-        session.start_log("forged\n"),
+        session.append_log(0, "forged\n"),
     ];
     assert_eq!(calls, [Err(Code::PermissionDenied); 5]);
     assert_eq!([session.read_state().map(drop), session.write_state(&json!({}))], [Err(StatusCode::FORBIDDEN); 2]);
