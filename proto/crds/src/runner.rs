@@ -9,6 +9,7 @@ use k8s_openapi::api::core::v1::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+// A spoke caches two of these for each layer, so the large and rare fields are boxed.
 /// The runner's pod, identity and environment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -64,7 +65,7 @@ pub struct RunnerSpec {
     pub node_selector: BTreeMap<String, String>,
     /// A layer's replaces its repository's.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub affinity: Option<Affinity>,
+    pub affinity: Option<Box<Affinity>>,
     /// A layer's list, unless empty, replaces its repository's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tolerations: Vec<Toleration>,
@@ -73,7 +74,7 @@ pub struct RunnerSpec {
     pub priority_class_name: String,
     /// Replaces the pod's own, which meets the restricted profile as user 65532.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub security_context: Option<PodSecurityContext>,
+    pub security_context: Option<Box<PodSecurityContext>>,
     /// Merged by name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 100))]

@@ -130,7 +130,7 @@ pub struct Runner {
     pub metadata: PodMetadata,
     pub resources: ResourceRequirements,
     pub node_selector: BTreeMap<String, String>,
-    pub affinity: Option<Affinity>,
+    pub affinity: Option<Box<Affinity>>,
     pub tolerations: Vec<Toleration>,
     pub volumes: Vec<Volume>,
     pub volume_mounts: Vec<VolumeMount>,
