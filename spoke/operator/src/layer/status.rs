@@ -11,7 +11,7 @@ use super::target::Source;
 use super::verdict::{NEVER_REPEATS, PERPETUAL, Verdict, progress};
 use crate::cluster::{Conditions, Object};
 use crate::dependency::WAITING;
-use crate::link::MAX_LABELS;
+use crate::link::labels_that_fit;
 use crate::run::RunExt;
 use crate::spec::Hold;
 
@@ -145,8 +145,8 @@ impl Observed {
         if let Some(refusal) = &self.requests.refusal {
             conditions.set("RequestRefused", true, "NotUnderstood", refusal);
         }
-        if let Some(first) = self.layer.labels().keys().nth(MAX_LABELS) {
-            let message = format!("a hub gets {MAX_LABELS} labels at most, so it lacks {first} and the keys after it");
+        if let Some(first) = self.layer.labels().keys().nth(labels_that_fit(&self.layer)) {
+            let message = format!("its labels are too many or too long for a hub, which lacks those from {first} on");
             conditions.set("LabelsLeftOut", true, "TooMany", &message);
         }
 

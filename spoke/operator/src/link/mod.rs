@@ -19,7 +19,7 @@ use comal_wire::link::JoinToken;
 use comal_wire::link::spoke::{Fault, STEADY, backoff};
 use comal_wire::tls::Proxy;
 use policy::Policy;
-pub use reports::MAX_LABELS;
+pub use reports::labels_that_fit;
 use tonic::Code;
 
 use self::identity::{Enrolment, is_denial};

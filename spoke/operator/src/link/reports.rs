@@ -17,7 +17,19 @@ use crate::run::Actor;
 use crate::source::public_url;
 use crate::spec::{Defaults, Effective, allows_namespace};
 
-pub const MAX_LABELS: usize = 64;
+const MAX_LABELS: usize = 64;
+/// As JSON. A hub lists a layer with more as if it had none.
+const MAX_LABELS_BYTES: usize = 8 * 1024;
+
+/// How many of the layer's labels its hub gets: the first, by key.
+pub fn labels_that_fit(layer: &TerraformLayer) -> usize {
+    let mut bytes = "{".len();
+    let fits = |(key, value): &(&String, &String)| {
+        bytes += key.len() + value.len() + r#""":"","#.len();
+        bytes <= MAX_LABELS_BYTES
+    };
+    layer.labels().iter().take(MAX_LABELS).take_while(fits).count()
+}
 
 pub fn layer(
     layer: &TerraformLayer,
@@ -44,7 +56,7 @@ pub fn layer(
         uid: layer.uid_str().into(),
         namespace: layer.namespace_str().into(),
         name: layer.name_str().into(),
-        labels: layer.labels().clone().into_iter().take(MAX_LABELS).collect(),
+        labels: layer.labels().clone().into_iter().take(labels_that_fit(layer)).collect(),
         repository: repository.map(|repository| public_url(&repository.spec.repository.url)).unwrap_or_default(),
         branch: layer.spec.branch.clone(),
         path: layer.spec.path.clone(),

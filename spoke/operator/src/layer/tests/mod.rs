@@ -166,14 +166,18 @@ fn unknown_is_never_green() {
 
 #[test]
 fn a_layer_says_which_labels_its_hub_lacks() {
-    let said = |count: usize| {
+    let said = |count: usize, padding: usize| {
         let mut layer = layer(json!({}));
-        layer.metadata.labels = Some((1..=count).map(|number| (format!("k{number:02}"), String::new())).collect());
+        let label = |number| (format!("k{number:02}"), "x".repeat(if number == 1 { padding } else { 0 }));
+        layer.metadata.labels = Some((1..=count).map(label).collect());
         let conditions = observed_in(json!({}), layer, &[]).status(at(SOON)).0.conditions;
         conditions.into_iter().find(|it| it.type_ == "LabelsLeftOut").map(|it| it.message)
     };
-    assert_eq!(said(64), None);
-    assert_eq!(said(70).unwrap(), "a hub gets 64 labels at most, so it lacks k65 and the keys after it");
+    assert_eq!(said(64, 0), None);
+    assert_eq!(said(70, 0).unwrap(), "its labels are too many or too long for a hub, which lacks those from k65 on");
+    let room = 8192 - json!({"k01": "", "k02": ""}).to_string().len();
+    assert_eq!(said(2, room), None);
+    assert!(said(2, room + 1).unwrap().ends_with("from k02 on"));
 }
 
 #[test]
