@@ -69,6 +69,8 @@ emptyDir: {}
 {{- include "comal-hub.spokeSetArgs" (dict "prefix" (printf "%s." $path) "values" $value) }}
 {{- else if kindIs "slice" $value }}
 {{- fail (printf "spoke.set.%s is a list; give each item a key of its own, such as \"%s[0].name\"" $path $path) }}
+{{- else if regexMatch "[,[:cntrl:]]" (printf "%s%v" $path $value) }}
+{{- fail (printf "spoke.set.%s has a comma or a line break; give each item of a list a key of its own, such as \"%s[0]\"" $path $path) }}
 {{- else }}
 - {{ printf "--spoke-set=%s=%s" $path (ternary $value (toJson $value) (kindIs "string" $value)) | quote }}
 {{- end }}

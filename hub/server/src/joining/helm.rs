@@ -2,10 +2,15 @@ use crate::settings::Settings;
 
 /// The command that installs a spoke, or gives a new token to one that `has_joined`.
 pub fn install_line(settings: &Settings, token: &str, has_joined: bool) -> String {
-    let verb = if has_joined { "upgrade --install --reuse-values" } else { "install" };
+    // `--reuse-values` would render a newer chart without its new defaults.
+    let verb = if has_joined { "upgrade --install --reset-then-reuse-values" } else { "install" };
     let chart = quote(&settings.spoke_chart);
     let mut line =
         format!("helm {verb} comal-spoke {chart} --namespace comal-system --create-namespace --set join.token={token}");
+    if has_joined {
+        // The chart refuses a token beside the Secret of an earlier one.
+        line += " --set join.existingSecret=";
+    }
     for value in settings.spoke_set.iter().filter(|value| !value.is_empty()) {
         line += &format!(" --set {}", quote(value));
     }
@@ -35,6 +40,11 @@ mod tests {
             install_line(&settings, "T", false),
             "helm install comal-spoke charts/comal-spoke --namespace comal-system --create-namespace \
              --set join.token=T --set a=1 --set b.c=2 --set 'd[0]=3'"
+        );
+        assert_eq!(
+            install_line(&Settings::from_flags(&[]).unwrap(), "T", true),
+            "helm upgrade --install --reset-then-reuse-values comal-spoke charts/comal-spoke --namespace comal-system \
+             --create-namespace --set join.token=T --set join.existingSecret="
         );
     }
 
