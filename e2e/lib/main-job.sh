@@ -27,12 +27,12 @@ value_in_state() {
     jq --raw-output '.resources[0].instances[0].attributes.input.value'
 }
 
-link_of_cluster() { comal clusters -o json | jq --raw-output '.[0].link'; }
+links_of_clusters() { comal clusters -o json | jq --raw-output '.[] | "\(.name) \(.link)"'; }
 
 # check_main_job SPOKE_CHART_FOLDER: once a spoke has been started as the cluster `installed`.
 check_main_job() {
   check "the hub serves the dashboard" serves_dashboard
-  check "the spoke joins" eventually 180 prints online link_of_cluster
+  check "the spoke joins" eventually 180 prints "installed online" links_of_clusters
   check "the chart has health checks" install_health_checks "$1"
   check "a layer is accepted" create_inline_layer
   check "it is planned" eventually 180 prints "unapplied 1 greeting-1" shown '"\(.status) \(.plan.add) \(.waitingRun)"'
